@@ -1,0 +1,7 @@
+# The nightly of a cMCP checkout.
+nightly:
+  dir: ~/.cmcp-soak
+  rebuild: [[make, clean], [make], [make, soak-build, soak-http-build]]
+  legs:
+    - {name: stdio, gate: drift, clients: [stdio]}
+    - {name: http, gate: drift, clients: [http]}
