@@ -1,10 +1,13 @@
 package event
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 
 	fastjson "github.com/goccy/go-json"
 )
@@ -46,27 +49,89 @@ func (e NewerError) Error() string {
 // Encode gives the event as one line of JSON, without the newline.
 func Encode(e Event) ([]byte, error) { return json.Marshal(e) }
 
+// ErrNotJSON marks a line that is not even JSON, as one that was cut short is not.
+var ErrNotJSON = errors.New("not valid JSON")
+
 // Decode reads one event. It keeps no reference to line.
 func Decode(line []byte) (Event, error) {
+	if e, ok := decodeAsEncoded(line); ok {
+		return e, nil
+	}
+	return decodeAnyLayout(line)
+}
+
+// decodeAsEncoded is the fast path. Encode puts the type before the data, so the
+// payload can be made first and the whole line read in one pass. Every other
+// line, and the wording of every error, is left to decodeAnyLayout.
+func decodeAsEncoded(line []byte) (e Event, ok bool) {
+	envelope, _, hasData := bytes.Cut(line, []byte(`,"data":{`))
+	_, name, _ := bytes.Cut(envelope, []byte(`"type":"`))
+	name, _, _ = bytes.Cut(name, []byte(`"`))
+	payload, known := payloadTypes[Type(name)]
+	if !hasData || !known || bytes.Count(envelope, []byte("{")) != 1 {
+		return Event{}, false
+	}
+	data := reflect.New(payload).Interface().(Payload)
+	wire := struct {
+		Event
+		Data any `json:"data"`
+	}{Data: data}
+	if fastjson.Unmarshal(line, &wire) != nil || wire.V != Version || wire.Type != data.Type() || wire.Data != data {
+		return Event{}, false
+	}
+	wire.Event.Data = data
+	return wire.Event, true
+}
+
+func decodeAnyLayout(line []byte) (Event, error) {
+	// A later format may have changed any field but this one.
+	var version struct {
+		V int `json:"v"`
+	}
+	if err := json.Unmarshal(line, &version); err != nil {
+		return Event{}, describe(err, "")
+	}
+	if version.V > Version {
+		return Event{}, NewerError{V: version.V}
+	}
 	var wire struct {
 		Event
 		Data json.RawMessage `json:"data"`
 	}
-	err := fastjson.Unmarshal(line, &wire)
-	e := wire.Event
-	switch {
-	case e.V > Version:
-		return Event{}, NewerError{V: e.V}
-	case err != nil:
-		return Event{}, err
-	case e.V < 1 || e.Type == "" || wire.Data == nil:
-		return Event{}, errors.New(`an event needs "v", "type" and "data"`)
+	if err := json.Unmarshal(line, &wire); err != nil {
+		return Event{}, describe(err, "")
 	}
+	e := wire.Event
 	payload, known := payloadTypes[e.Type]
-	if !known {
+	switch {
+	case e.V < 1 || e.Type == "":
+		return Event{}, errors.New(`an event needs "v" and "type"`)
+	case !known:
 		e.Data = &Unknown{wire.Data}
 		return e, nil
+	case !bytes.HasPrefix(wire.Data, []byte("{")):
+		return Event{}, fmt.Errorf(`a %s event needs an object as its "data"`, e.Type)
 	}
 	e.Data = reflect.New(payload).Interface().(Payload)
-	return e, fastjson.Unmarshal(wire.Data, e.Data)
+	if err := json.Unmarshal(wire.Data, e.Data); err != nil {
+		return Event{}, describe(err, "data.")
+	}
+	return e, nil
+}
+
+// describe words a decoder's error for someone who has the line and not the Go types.
+func describe(err error, within string) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("%w: %w, at byte %d", ErrNotJSON, err, syntax.Offset)
+	}
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("%.200s", err.Error())
+	case mismatch.Field == "":
+		return fmt.Errorf("a JSON %.40s where an event's object is due", mismatch.Value)
+	}
+	// The decoder's path also has the names of embedded structs, which alone are capitalised.
+	path := slices.DeleteFunc(strings.Split(mismatch.Field, "."), func(name string) bool { return name >= "A" && name < "a" })
+	return fmt.Errorf("%s%s cannot be a JSON %.40s", within, strings.Join(path, "."), mismatch.Value)
 }

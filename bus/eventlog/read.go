@@ -1,0 +1,181 @@
+package eventlog
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/soakctl/soakctl/bus/event"
+)
+
+// MaxLine is the length of the longest line that a log may have.
+const MaxLine = 16 << 20
+
+// pollInterval is how often Follow looks at a log that has nothing new.
+const pollInterval = 50 * time.Millisecond
+
+// Read hands each event of a log to a function, in order, and returns that
+// function's first error as it is. The function may keep the events.
+//
+// The first event is the plan. Unknown types are skipped, and a torn last line
+// is the end of the log. Damage before it, a gap in the sequence and a newer
+// format are each a *LineError.
+func Read(path string, each func(event.Event) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return read(context.Background(), path, file, each)
+}
+
+// Follow is Read for a log that is still being written. It passes on the events
+// after afterSeq, and returns after the end event or with the context's cause.
+func Follow(ctx context.Context, path string, afterSeq uint64, each func(event.Event) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	ended := errors.New("the run has ended")
+	err = read(ctx, path, growing{ctx, file}, func(e event.Event) error {
+		if e.Seq > afterSeq {
+			if err := each(e); err != nil {
+				return err
+			}
+		}
+		if _, end := e.Data.(*event.End); end && e.Source == event.Conductor.On("") {
+			return ended
+		}
+		return nil
+	})
+	if errors.Is(err, ended) {
+		return nil
+	}
+	return err
+}
+
+// growing is a file that has no end: reading it waits for more.
+type growing struct {
+	ctx  context.Context
+	file io.Reader
+}
+
+func (g growing) Read(p []byte) (int, error) {
+	for {
+		if n, err := g.file.Read(p); !errors.Is(err, io.EOF) {
+			return n, err
+		}
+		select {
+		case <-g.ctx.Done():
+			return 0, context.Cause(g.ctx)
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+func read(ctx context.Context, path string, file io.Reader, each func(event.Event) error) error {
+	log := sequence{path: path}
+	for block, err := range decodeBlocks(ctx, text(file)) {
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case errors.Is(err, bufio.ErrTooLong):
+			return &LineError{path, log.line + 1, tooLong(MaxLine)}
+		case err != nil:
+			return err
+		}
+		for i := range block {
+			known, err := log.admit(&block[i])
+			if known {
+				err = each(block[i].event)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return log.finish()
+}
+
+// sequence checks that a file's lines are one run's events, with none missing.
+type sequence struct {
+	path string
+	line int
+	seq  uint64
+	run  string
+	// torn is a line that is not JSON. It is damage if anything follows it.
+	torn error
+}
+
+// admit reports whether the line holds an event for the reader.
+func (s *sequence) admit(line *decoded) (bool, error) {
+	s.line++
+	switch {
+	case line.blank:
+		return false, nil
+	case s.torn != nil:
+		return false, s.torn
+	case errors.Is(line.err, event.ErrNotJSON):
+		s.torn = s.damaged(line.err)
+		return false, nil
+	case line.err != nil:
+		return false, s.damaged(line.err)
+	}
+	e := &line.event
+	if err := s.check(e); err != nil {
+		return false, &LineError{s.path, s.line, err}
+	}
+	s.seq, s.run = e.Seq, e.Run
+	_, unknown := e.Data.(*event.Unknown)
+	return !unknown, nil
+}
+
+func (s *sequence) check(e *event.Event) error {
+	_, plan := e.Data.(*event.Plan)
+	switch {
+	case s.seq == 0 && !plan:
+		return fmt.Errorf("a log begins with the run's plan, and this one with a %.40q event: its first lines are missing", e.Type)
+	case s.seq > 0 && e.Run != s.run:
+		return fmt.Errorf("this event is of run %.60q and those before it of %.60q: keep each run in a file of its own", e.Run, s.run)
+	case e.Seq == 0:
+		return errors.New(`the event has no "seq"`)
+	case e.Seq > s.seq+1:
+		return fmt.Errorf("a gap in seq, which is %d where %d is due: events are missing or out of order", e.Seq, s.seq+1)
+	case e.Seq <= s.seq:
+		return fmt.Errorf("seq is %d where %d is due: events are repeated or out of order", e.Seq, s.seq+1)
+	}
+	return nil
+}
+
+func (s *sequence) damaged(err error) error {
+	if _, newer := errors.AsType[event.NewerError](err); !newer {
+		if s.seq == 0 {
+			err = fmt.Errorf("not an event log, which has one JSON event on each line: %w", err)
+		} else {
+			err = fmt.Errorf("damaged event (the lines before it can be replayed alone): %w", err)
+		}
+	}
+	return &LineError{s.path, s.line, err}
+}
+
+func (s *sequence) finish() error {
+	switch {
+	case s.seq > 0:
+		return nil
+	case s.torn != nil:
+		return s.torn
+	default:
+		return fmt.Errorf("%s is empty: it has no events", s.path)
+	}
+}
