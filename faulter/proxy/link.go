@@ -1,0 +1,160 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"time"
+)
+
+type state int
+
+const (
+	live state = iota
+	// halfClosed still relays, after one side's FIN.
+	halfClosed
+	// finishing has sent FIN both ways, and waits briefly for the client's.
+	finishing
+	silent
+	gone
+)
+
+const (
+	dialTimeout = 10 * time.Second
+	// linger is how long a client may go on sending after it was sent FIN.
+	// Closing at once would turn bytes in flight into an RST that overtakes it.
+	linger = 2 * time.Second
+)
+
+// link is a client's connection and the onward one. The proxy's lock guards
+// its fields; the sockets themselves are used without it.
+type link struct {
+	client *net.TCPConn
+	// server is nil until the dial succeeds, and for ever in a stall.
+	server   *net.TCPConn
+	stopDial context.CancelFunc
+	conn     Conn
+	state    state
+}
+
+func (l *link) relaying() bool { return l.state == live || l.state == halfClosed }
+
+func (l *link) each(do func(side *net.TCPConn)) {
+	do(l.client)
+	if l.server != nil {
+		do(l.server)
+	}
+}
+
+// stopRelay fails the reads and writes in progress, and all later ones.
+func (l *link) stopRelay() {
+	if l.stopDial != nil {
+		l.stopDial()
+	}
+	l.each(func(side *net.TCPConn) { _ = side.SetDeadline(time.Unix(1, 0)) })
+}
+
+func abort(conn *net.TCPConn) {
+	_ = conn.SetLinger(0)
+	_ = conn.Close()
+}
+
+// connect starts the goroutine that sees a link through its life. The caller holds the lock.
+func (p *Proxy) connect(l *link) {
+	ctx, cancel := context.WithTimeout(context.Background(), dialTimeout)
+	l.stopDial = cancel
+	go func() {
+		server, err := new(net.Dialer).DialContext(ctx, "tcp", p.upstream)
+		cancel()
+		if err != nil {
+			p.fail(l)
+		} else if p.attach(l, server.(*net.TCPConn)) {
+			p.relay(l)
+		}
+		p.outwait(l)
+	}()
+}
+
+// attach reports false where a fault came during the dial.
+func (p *Proxy) attach(l *link, server *net.TCPConn) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if l.state != live {
+		abort(server)
+		return false
+	}
+	l.server = server
+	l.conn.Local, l.conn.Server = addrOf(server.LocalAddr()), addrOf(server.RemoteAddr())
+	return true
+}
+
+// relay returns when both directions have ended or were stopped.
+func (p *Proxy) relay(l *link) {
+	var back sync.WaitGroup
+	back.Go(func() {
+		p.passEnd(l, l.client, pump(l.client, l.server, nil))
+	})
+	p.passEnd(l, l.server, pump(l.server, l.client, p.interrupting))
+	back.Wait()
+}
+
+func (p *Proxy) interrupting() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.mode == Interrupt
+}
+
+// passEnd lets one side see the other's end as it came: FIN as FIN, a failure as RST.
+func (p *Proxy) passEnd(l *link, to *net.TCPConn, err error) {
+	// The only deadline on a link that still relays is the linger below.
+	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		p.fail(l)
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !l.relaying() {
+		return
+	}
+	l.state = halfClosed
+	_ = to.CloseWrite()
+	if to == l.client {
+		// A client that leaks its socket must not make the proxy leak two.
+		_ = l.client.SetReadDeadline(time.Now().Add(linger))
+	}
+}
+
+// fail resets a link, unless a fault has already decided how it ends.
+func (p *Proxy) fail(l *link) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if l.relaying() {
+		p.end(l, Reset)
+	}
+}
+
+// outwait discards what the client still sends, and then frees the link.
+func (p *Proxy) outwait(l *link) {
+	p.mu.Lock()
+	var deadline time.Time
+	if l.state != silent {
+		deadline = time.Now().Add(linger)
+	}
+	_ = l.client.SetReadDeadline(deadline)
+	p.mu.Unlock()
+
+	_, _ = io.Copy(io.Discard, l.client)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if l.state == silent {
+		p.end(l, Reset)
+		return
+	}
+	l.state = gone
+	l.each(func(side *net.TCPConn) { _ = side.Close() })
+	delete(p.links, l)
+}
