@@ -6,10 +6,13 @@ package bus
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/soakctl/soakctl/bus/event"
 )
 
 // Access is how to reach a NATS server.
@@ -30,6 +33,11 @@ type Access struct {
 	Embedded bool `json:"embedded,omitempty"`
 	// Inbox is the prefix of reply subjects, where the default one is shared with subscribers.
 	Inbox string `json:"inbox,omitempty"`
+}
+
+// Secrets lists the parts of the access that must never be shown.
+func (a Access) Secrets() []string {
+	return append(event.SecretsIn(strings.Split(a.URL, ",")...), a.Password, a.Token)
 }
 
 const (

@@ -33,9 +33,9 @@ func Serve(ctx context.Context, handoff Handoff, name event.Stage, build func(En
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 
-	var secrets []string
+	secrets := handoff.Access.Secrets()
 	if handoff.Plan != nil {
-		secrets = handoff.Plan.Secrets()
+		secrets = append(secrets, handoff.Plan.Secrets()...)
 	}
 	l := &loop{name: name, member: conn.Join(handoff.Seat, name, secrets)}
 	l.stage = build(Env{
