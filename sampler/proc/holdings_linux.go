@@ -86,7 +86,7 @@ func (id ID) Mappings() ([]Mapping, error) {
 			// A range, permissions, offset, device, inode and perhaps a path.
 			if fields := strings.SplitN(string(line), " ", 6); len(fields) == 6 {
 				from, to, _ := strings.Cut(fields[0], "-")
-				m := Mapping{Path: strings.TrimSpace(fields[5]), Executable: strings.Contains(fields[1], "x")}
+				m := Mapping{Path: strings.TrimSpace(fields[5])}
 				m.From, _ = strconv.ParseUint(from, 16, 64)
 				m.To, _ = strconv.ParseUint(to, 16, 64)
 				mappings = append(mappings, m)
@@ -96,15 +96,16 @@ func (id ID) Mappings() ([]Mapping, error) {
 	return mappings, err
 }
 
-// Temp gives the folder where a JVM in this process keeps its counters, and the
-// pid that it knows itself by. Both differ from ours in a container.
-func (id ID) Temp() (dir string, pid int) {
-	var buf [8192]byte
-	status, _ := readStart(pathOf(id.PID, "status"), buf[:])
-	_, line, found := bytes.Cut(status, []byte("\nNSpid:"))
-	if pid = id.PID; found {
-		line, _, _ = bytes.Cut(line, []byte("\n"))
-		pid = int(leadingNumber(line[bytes.LastIndexByte(line, '\t')+1:]))
-	}
-	return pathOf(id.PID, "root/tmp"), pid
+// PerfData gives the path of the counters that a JVM in this process publishes,
+// or "". It is the file that the process has mapped, so never one that an earlier
+// holder of the pid left behind, and it is found inside a container too.
+func (id ID) PerfData() string {
+	var path string
+	// A process that cannot be read has no counters to offer.
+	_ = eachLine(pathOf(id.PID, "maps"), func(line []byte) {
+		if path == "" && bytes.Contains(line, []byte("/hsperfdata_")) {
+			path = pathOf(id.PID, "root") + string(line[bytes.IndexByte(line, '/'):])
+		}
+	})
+	return path
 }

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -200,5 +201,14 @@ func (ID) Memory() (Memory, error) { return Memory{}, errors.ErrUnsupported }
 // Mappings lists the address space, which only Linux tells.
 func (ID) Mappings() ([]Mapping, error) { return nil, errors.ErrUnsupported }
 
-// Temp gives the folder where a JVM in this process keeps its counters, and the pid that it knows itself by.
-func (id ID) Temp() (dir string, pid int) { return os.TempDir(), id.PID }
+// PerfData gives the path of the counters that a JVM in this process publishes, or "".
+func (id ID) PerfData() string {
+	paths, _ := filepath.Glob(filepath.Join(os.TempDir(), "hsperfdata_*", strconv.Itoa(id.PID)))
+	for _, path := range paths {
+		// An older file was left behind by an earlier holder of the pid.
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(id.StartedAt()) {
+			return path
+		}
+	}
+	return ""
+}

@@ -80,8 +80,6 @@ type Mapping struct {
 	RSSKB    int64
 	// Path is the mapped file, a name such as "[heap]", or empty.
 	Path string
-	// Executable is set for code.
-	Executable bool
 }
 
 // Descriptor is one open descriptor.

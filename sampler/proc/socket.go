@@ -16,6 +16,7 @@ const (
 	Established State = "ESTABLISHED"
 	Dialling    State = "SYN_SENT"
 	Listening   State = "LISTEN"
+	Closed      State = "CLOSE"
 )
 
 // Socket is a TCP socket that a process holds.

@@ -115,7 +115,7 @@ func (t *tcpTable) add(s Socket) {
 // states is indexed by the kernel's number for a state.
 var states = [...]State{
 	1: Established, 2: Dialling, 3: "SYN_RECV", 4: "FIN_WAIT1", 5: "FIN_WAIT2", 6: "TIME_WAIT",
-	7: "CLOSE", 8: "CLOSE_WAIT", 9: "LAST_ACK", 10: Listening, 11: "CLOSING",
+	7: Closed, 8: "CLOSE_WAIT", 9: "LAST_ACK", 10: Listening, 11: "CLOSING",
 }
 
 func (t *tcpTable) read(path string) error {
