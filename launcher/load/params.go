@@ -35,22 +35,23 @@ func (d Driver) AllParams() []param.Spec {
 	if len(d.Schemes) == 0 {
 		return d.Params
 	}
-	address := param.Spec{Name: "url", Kind: d.checkURL, Help: "the server, as " + d.Schemes[0] + "://host:port"}
+	check := func(value string) error { return CheckURL(value, d.Schemes) }
+	address := param.Spec{Name: "url", Kind: check, Help: "the server, as " + d.Schemes[0] + "://host:port"}
 	return append([]param.Spec{address}, d.Params...)
 }
 
-// checkURL never quotes the URL, nor the parser's error, as either may show the password.
-func (d Driver) checkURL(value string) error {
-	u, err := url.Parse(origin(value))
-	if err != nil || u.Hostname() == "" || !slices.Contains(d.Schemes, u.Scheme) {
-		return fmt.Errorf("the %s driver needs a URL that begins %s://host, with any special character in its password percent-encoded",
-			d.Name, strings.Join(d.Schemes, "://host or "))
+// CheckURL checks a URL's scheme and host. It never quotes the URL, nor the parser's error, as either may show the password.
+func CheckURL(value string, schemes []string) error {
+	u, err := url.Parse(Origin(value))
+	if err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme) {
+		return fmt.Errorf("this driver needs a URL that begins %s://host, with any special character in its password percent-encoded",
+			strings.Join(schemes, "://host or "))
 	}
 	return nil
 }
 
-// origin cuts a URL before its path and query, which may hold bindings.
-func origin(address string) string {
+// Origin cuts a URL before its path and query, which may hold bindings.
+func Origin(address string) string {
 	scheme, rest, _ := strings.Cut(address, "://")
 	if end := strings.IndexAny(rest, "/?"); end >= 0 {
 		rest = rest[:end]

@@ -61,7 +61,7 @@ func (r *Registry) Prepare(given param.Values, around Surroundings) (*Activity, 
 	}
 	a.Rename(cmp.Or(params.String("alias"), around.Client, stem))
 
-	setup := &Setup{Params: params, Meter: a.Meter, Log: a.log, Soaked: around.Client != "", Abort: a.abort}
+	setup := &Setup{Params: params, Meter: a.Meter, Log: a.log, Soaked: around.Client != "", Abort: a.abort, Stopping: a.running.Done()}
 	if err := setup.plan(driver, file); err != nil {
 		return nil, err
 	}

@@ -23,6 +23,8 @@ type Setup struct {
 	Soaked bool
 	// Abort ends the activity as failed, whatever errors= says.
 	Abort func(error)
+	// Stopping is closed once the activity is asked to stop.
+	Stopping <-chan struct{}
 
 	ops      []Op
 	sequence []int

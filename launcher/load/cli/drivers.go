@@ -10,6 +10,8 @@ import (
 	"github.com/soakctl/soakctl/launcher/load"
 	"github.com/soakctl/soakctl/launcher/load/amqp"
 	"github.com/soakctl/soakctl/launcher/load/diag"
+	"github.com/soakctl/soakctl/launcher/load/http"
+	"github.com/soakctl/soakctl/launcher/load/mcp"
 	"github.com/soakctl/soakctl/launcher/load/nats"
 	"github.com/soakctl/soakctl/launcher/load/param"
 )
@@ -17,6 +19,8 @@ import (
 var drivers = []load.Driver{
 	amqp.Driver,
 	diag.Driver,
+	http.Driver,
+	mcp.Driver,
 	nats.Driver,
 }
 

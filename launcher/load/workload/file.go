@@ -5,7 +5,6 @@ package workload
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -143,13 +142,11 @@ func (t *text) UnmarshalYAML(n *yaml.Node) error {
 	if err := n.Decode(&tree); err != nil {
 		return err
 	}
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(tree); err != nil {
+	encoded, err := encodeJSON(tree)
+	if err != nil {
 		return fmt.Errorf("line %d: this value has no JSON form: quote its keys", n.Line)
 	}
-	*t = text(bytes.TrimSpace(encoded.Bytes()))
+	*t = text(encoded)
 	return nil
 }
 

@@ -106,6 +106,15 @@ func (t Template) Escaped(escape func(string) string) Template {
 
 // InJSON escapes text for the inside of a JSON string.
 func InJSON(text string) string {
-	quoted, _ := json.Marshal(text) // a string always encodes
-	return string(quoted[1 : len(quoted)-1])
+	quoted, _ := encodeJSON(text) // a string always encodes
+	return quoted[1 : len(quoted)-1]
+}
+
+// encodeJSON leaves <, > and & as they are, as the user wrote them.
+func encodeJSON(value any) (string, error) {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return strings.TrimSpace(encoded.String()), err
 }
