@@ -22,6 +22,10 @@ type comparison struct {
 
 var comparisons = []comparison{
 	// One line for each file.
+	{"http", compareHTTP},
+	{"diag", compareDiag},
+	{"rate", compareRate},
+	{"loadmem", compareLoadMemory},
 }
 
 func main() {
