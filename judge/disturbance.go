@@ -1,0 +1,59 @@
+package judge
+
+import "github.com/soakctl/soakctl/bus/event"
+
+// census holds the broker's connection counts, which are all that an import
+// knows of its faults. A count that could not be read is in neither figure.
+type census struct {
+	// calm is the lowest count in a baseline or final reading, and busiest the
+	// highest in any.
+	calm, busiest *int
+	// remaining is the lowest count straight after a close.
+	remaining *int
+}
+
+func lower(known, count *int) *int {
+	if count == nil || known != nil && *known <= *count {
+		return known
+	}
+	return count
+}
+
+func (s *census) count(connections *int, phase event.PhaseName) {
+	if connections == nil {
+		return
+	}
+	if s.busiest == nil || *connections > *s.busiest {
+		s.busiest = connections
+	}
+	// With no connections, every client is gone and the count says nothing of the faults.
+	if (phase == event.PhaseBaseline || phase == event.PhaseFinal) && *connections > 0 {
+		s.calm = lower(s.calm, connections)
+	}
+}
+
+func (s *census) closed(remaining *int) { s.remaining = lower(s.remaining, remaining) }
+
+func (s *census) dipped() bool {
+	settled := lower(s.calm, s.busiest)
+	return settled != nil && s.remaining != nil && *s.remaining < *settled
+}
+
+// disturbed fails a client that no fault reached, because its figures test nothing.
+func disturbed(c *client, v view) []event.Finding {
+	if !c.faulted() || !c.concluded(v) || c.life.lost != nil {
+		return nil
+	}
+	if c.imported() {
+		if c.census.dipped() {
+			return nil
+		}
+		return []event.Finding{c.finding(event.Disturbance,
+			"was not tested: no count after a close was below the count while settled, over %s", plural(c.cycles, "cycle", "cycles"))}
+	}
+	if c.recovery.hits > 0 || c.recovery.count > 0 || c.died() {
+		return nil
+	}
+	return []event.Finding{c.finding(event.Disturbance, "was not tested: no fault hit a connection of it in %s%s",
+		plural(c.cycles, "cycle", "cycles"), because(c.closeError))}
+}

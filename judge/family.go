@@ -1,0 +1,207 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/soakctl/soakctl/bus/event"
+	"github.com/soakctl/soakctl/judge/trend"
+)
+
+// family is the record of a tree under the drift gate, which judges the parent
+// and each child by itself.
+type family struct {
+	parent member
+	lines  []*line
+	// readings counts all of them, the warm-up's too.
+	readings int
+	// zombies says that the latest reading found a child that was dead and unreaped.
+	zombies bool
+	// inferred follows an imported child as a succession of lifetimes. A CSV has
+	// no pids, so a replacement shows only as a fall in what the child holds.
+	inferred line
+}
+
+// line is one place in the tree, and the processes that have held it in turn.
+type line struct {
+	name    string
+	current *member
+	// lifetimes counts the processes, and steady the readings after the warm-up.
+	lifetimes, steady int
+	// seen is the family's count of readings when the place was last filled.
+	seen int
+	// seenAt is the time of that reading, and replacedAt of the first replacement.
+	seenAt, replacedAt moment
+	// ended sums up the earlier lifetimes, by kind of resource.
+	ended map[event.Kind]tally
+}
+
+func (f *family) read(r *event.ClientReading, s *slot, run *run) {
+	f.readings++
+	parent, children := split(r)
+	f.parent.read(parent, r.JVM, s)
+	f.zombies = len(children)+1 < min(r.Processes, event.MaxTree)
+
+	var newcomers []event.Process
+	for _, p := range children {
+		if p.RSSKB == nil && p.Descriptors == nil && p.Threads == nil {
+			continue
+		}
+		i := slices.IndexFunc(f.lines, func(l *line) bool { return l.current.identity == identity{p.PID, p.Start} })
+		if i < 0 {
+			newcomers = append(newcomers, p)
+			continue
+		}
+		f.lines[i].read(p, r.JVM, s, f.readings)
+	}
+	// Only now is it known which places have fallen vacant.
+	for _, p := range newcomers {
+		i := slices.IndexFunc(f.lines, func(l *line) bool { return l.name == p.Name && l.seen < f.readings })
+		if i < 0 && len(f.lines) == 2*event.MaxTree {
+			continue
+		}
+		if i < 0 {
+			i, f.lines = len(f.lines), append(f.lines, &line{})
+		}
+		f.lines[i].succeed(p, s, run)
+		f.lines[i].read(p, r.JVM, s, f.readings)
+	}
+	if run.imported() && len(children) == 1 {
+		if f.inferred.current == nil || f.inferred.current.shrankTo(children[0].Usage, run.plan.Limits) {
+			f.inferred.succeed(children[0], s, run)
+		}
+		f.inferred.read(children[0], nil, s, f.readings)
+	}
+}
+
+// shrankTo reports whether a fall is so large that the growth before it would
+// have been a breach, and is not the flicker of one or two connections.
+func (m *member) shrankTo(now event.Usage, limits event.Limits) bool {
+	return now.RSSKB != nil && float64(*now.RSSKB)*limits.MemoryFactor < m.memory.end.Y ||
+		now.Descriptors != nil && float64(*now.Descriptors)+float64(limits.Descriptors)+2 < m.descriptors.end.Y
+}
+
+func (l *line) read(p event.Process, heap *event.JVM, s *slot, reading int) {
+	l.current.read(p, heap, s)
+	l.name, l.seen, l.seenAt = l.current.name, reading, moment{seconds: s.point.Seconds}
+	if s.place == inSteady {
+		l.steady++
+	}
+}
+
+func (l *line) succeed(p event.Process, s *slot, run *run) {
+	if l.current != nil {
+		l.ended = l.tallies(run)
+	}
+	if l.lifetimes == 1 {
+		l.replacedAt = moment{seconds: s.point.Seconds}
+	}
+	l.current = &member{identity: identity{p.PID, p.Start}}
+	l.lifetimes++
+}
+
+// stable reports whether one process has held the place since the warm-up.
+func (l *line) stable() bool { return l.steady > 0 && l.current.threads.count == l.steady }
+
+func (f *family) parts(r *run) []event.Part {
+	parent := event.Part{Role: event.Parent, Name: f.parent.name, Lifetimes: 1}
+	parent.Before, parent.After = f.parent.figures(r)
+	parts := []event.Part{parent}
+	for _, l := range f.lines {
+		if l.steady == 0 {
+			continue
+		}
+		part := event.Part{Role: event.Child, Name: l.name, Lifetimes: l.lifetimes}
+		part.Before, part.After = l.current.figures(r)
+		if !l.stable() {
+			tallies := l.tallies(r)
+			tallies[event.Memory].typical(&part.Before.RSSKB, &part.After.RSSKB)
+			tallies[event.Descriptors].typical(&part.Before.Descriptors, &part.After.Descriptors)
+			tallies[event.Threads].typical(&part.Before.Threads, &part.After.Threads)
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// tally sums up one resource over the lifetimes that were long enough to judge.
+type tally struct {
+	// all and grown are the sums over those, and over the ones that broke the limit.
+	all, grown sums
+	// rate is the sum of the growth per second of those that broke it, and
+	// slowest and fastest are its extremes.
+	rate, slowest, fastest float64
+}
+
+type sums struct {
+	count         int
+	before, after float64
+}
+
+func (s *sums) add(before, after float64) {
+	s.count++
+	s.before += before
+	s.after += after
+}
+
+func (s sums) means() (before, after float64) {
+	return s.before / float64(s.count), s.after / float64(s.count)
+}
+
+func (t tally) typical(before, after **int64) {
+	if t.all.count > 0 {
+		first, last := t.all.means()
+		*before, *after = new(int64(first+0.5)), new(int64(last+0.5))
+	}
+}
+
+// lifetimeReadings is the fewest that tell growth from a process's start-up.
+const lifetimeReadings = 3
+
+// tallies adds the present lifetime to the ended ones.
+func (l *line) tallies(run *run) map[event.Kind]tally {
+	all := map[event.Kind]tally{}
+	for _, r := range l.current.resourcesAs(event.Child) {
+		if r.class == jvmSurvived {
+			continue
+		}
+		t := l.ended[r.kind]
+		if points := r.track.course.Points(); len(points) >= lifetimeReadings {
+			t.add(r, points, run)
+		}
+		all[r.kind] = t
+	}
+	return all
+}
+
+// add judges one lifetime. Every process grows as it starts, so growth counts
+// only if the second half breaks the limit alone or keeps up the first half's pace.
+func (t *tally) add(r resource, points []trend.Point, run *run) {
+	level := func(around int) float64 {
+		reach := len(points) / 10
+		around = min(max(around, reach), len(points)-1-reach)
+		var values []float64
+		for _, p := range points[around-reach : around+reach+1] {
+			values = append(values, p.Y)
+		}
+		return trend.Median(values)
+	}
+	middle, end := len(points)/2, len(points)-1
+	first, mid, last := level(0), level(middle), level(end)
+	fromFirst, _, _ := r.allowance(run, first)
+	fromMid, _, _ := r.allowance(run, mid)
+	grew := last > fromMid || last > fromFirst && last-mid >= (mid-first)/3
+	// Runtimes add a thread now and then, so threads must grow in both halves.
+	if r.kind == event.Threads && mid <= first {
+		grew = false
+	}
+	t.all.add(first, last)
+	if !grew {
+		return
+	}
+	rate := (points[end].Y - points[middle].Y) / (points[end].X - points[middle].X)
+	if t.grown.count == 0 {
+		t.slowest, t.fastest = rate, rate
+	}
+	t.grown.add(first, last)
+	t.rate, t.slowest, t.fastest = t.rate+rate, min(t.slowest, rate), max(t.fastest, rate)
+}

@@ -1,0 +1,75 @@
+package judge
+
+import (
+	"math"
+
+	"github.com/soakctl/soakctl/bus/event"
+	"github.com/soakctl/soakctl/judge/trend"
+)
+
+// latency is the record of a client's p99, in milliseconds.
+type latency struct {
+	track
+	all trend.Sample
+}
+
+func (l *latency) add(p99 *float64, s *slot) {
+	// A window without calls has no latency, which drivers print as 0.
+	if p99 == nil || !(*p99 > 0 && *p99 < hugeGauge) || s.place == inWarmup {
+		return
+	}
+	l.track.add(*p99, s)
+	l.all.Add(*p99)
+}
+
+func (c *client) latencyLevel() *event.Level {
+	values := c.latency.all.Values()
+	if len(values) == 0 {
+		return nil
+	}
+	level := &event.Level{Median: trend.Median(values)}
+	level.Low, level.High = trend.MedianBounds(values)
+	level.Before, level.After = level.Median, level.Median
+	if e, ok := c.latency.ends(c.run, asRecorded); ok {
+		level.Before, level.After = e.before, e.after
+	}
+	return level
+}
+
+// apart reports whether the closing stretch lies above the opening one, bar a
+// stray quarter of each. Where a figure is noisy, medians alone can differ by luck.
+func (e ends) apart() bool {
+	return trend.Quantile(e.closing, 0.2) > trend.Quantile(e.opening, 0.8)
+}
+
+// slowing fails a client whose p99 ends above its limit, and says whether it
+// crept there or changed regime.
+func slowing(c *client, v view) []event.Finding {
+	factor := c.plan.Limits.LatencyFactor
+	e, ok := c.latency.ends(c.run, v)
+	limit := factor * e.before
+	if !ok || factor == 0 || v == asHeld || len(c.latency.closing) == 0 || e.after <= limit || !e.apart() {
+		return nil
+	}
+	f := c.finding(event.Latency, "p99 latency rose from %sms to %sms, more than %gx the baseline", number(e.before), number(e.after), factor)
+	f.Limit = &limit
+
+	// Latency's noise is in proportion to its level.
+	var logs []trend.Point
+	for _, p := range c.latency.course.Points() {
+		p.Y = math.Log(p.Y)
+		logs = append(logs, p)
+	}
+	switch change := trend.FindChange(logs); {
+	case !change.Clear:
+	case change.Sudden:
+		at := moment{change.At.Seconds, change.At.Cycle}
+		f = c.since(f, at)
+		f.Shape = event.ShapeStep
+		f.Message += ": a change of regime at " + c.when(at)
+	default:
+		f.Shape = event.ShapeSustained
+		f.Message += ": it has been slowing steadily"
+	}
+	return []event.Finding{f}
+}
