@@ -26,18 +26,24 @@ const (
 	checkTime         = 30 * time.Second
 )
 
-// sibling finds one of soakctl's programs beside the running one.
-func sibling(name string) (string, error) {
+// programDir is the folder of the running program.
+var programDir = func() (string, error) {
 	self, err := os.Executable()
 	if err == nil {
 		self, err = filepath.EvalSymlinks(self)
 	}
+	return filepath.Dir(self), err
+}
+
+// sibling finds one of soakctl's programs beside the running one.
+func sibling(name string) (string, error) {
+	dir, err := programDir()
 	if err != nil {
 		return "", fmt.Errorf("cannot tell where %s is: %w", name, err)
 	}
-	path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name))
+	path, err := exec.LookPath(filepath.Join(dir, name))
 	if err != nil {
-		return "", fmt.Errorf("%s is missing from %s: build it with `go build -o bin/ ./cmd/...`", name, filepath.Dir(self))
+		return "", fmt.Errorf("%s is missing from %s: build it with `go build -o bin/ ./cmd/...`", name, dir)
 	}
 	return path, nil
 }
