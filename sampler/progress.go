@@ -30,7 +30,9 @@ type progress struct {
 	// timed samples came between the two times, which gives their interval.
 	timed              int
 	timedFrom, timedTo float64
-	p50, p99           []float64
+	// warm says that the latest reading was taken after the warm-up.
+	warm     bool
+	p50, p99 []float64
 }
 
 type counter struct {
@@ -101,11 +103,12 @@ func (p *progress) recall(r *event.ClientReading, phase event.PhaseName, live bo
 	}
 	for i, value := range []*int64{r.Published, r.Consumed} {
 		c := &p.counters[i]
-		if phase == event.PhaseCycling && c.reported != nil && value != nil && *value != *c.reported {
+		if p.warm && c.reported != nil && value != nil && *value != *c.reported {
 			c.expected = true
 		}
 		c.reported = value
 	}
+	p.warm = phase == event.PhaseBaseline || phase == event.PhaseCycling
 }
 
 func equal(a, b *int64) bool { return a == b || a != nil && b != nil && *a == *b }
