@@ -4,6 +4,7 @@ package proc
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -32,6 +33,28 @@ func TestMetersStayWithinTheDescriptorLimit(t *testing.T) {
 		defer meter.Close()
 		if usage, err := meter.Read(); err != nil || usage.Descriptors > maxHeldFiles()+50 {
 			t.Fatalf("%+v, %v", usage, err)
+		}
+	}
+}
+
+func TestAControlGroupNarrowsTheMachine(t *testing.T) {
+	whole := Machine{TotalKB: 8000, AvailableKB: 6000, Tasks: 100, MaxTasks: 32768}
+	for want, files := range map[Machine]map[string]string{
+		whole: {"memory.max": "max\n", "memory.current": "1024\n", "pids.max": "max\n"},
+		{TotalKB: 1000, AvailableKB: 500, Tasks: 7, MaxTasks: 50}: {
+			"memory.max": "1024000\n", "memory.current": "819200\n", "pids.max": "50\n", "pids.current": "7\n",
+			"memory.stat": "anon 1\ninactive_file 204800\nactive_file 102400\n",
+		},
+	} {
+		dir := t.TempDir()
+		for name, text := range files {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		got := whole
+		if got.narrow(dir); got != want {
+			t.Errorf("%+v, want %+v", got, want)
 		}
 	}
 }

@@ -51,6 +51,11 @@ func Find(pid int) (Process, error) {
 // StartedAt is the start on the wall clock.
 func (id ID) StartedAt() time.Time { return time.UnixMilli(int64(id.Start)) }
 
+func (id ID) environment() []string {
+	pairs, _ := (&process.Process{Pid: int32(id.PID)}).Environ()
+	return pairs
+}
+
 func listProcesses(visit func(pid int, stamp uint64)) error {
 	pids, err := process.Pids()
 	for _, pid := range pids {

@@ -96,12 +96,15 @@ func TestUsageAgreesWithGopsutil(t *testing.T) {
 			RSSKB: int64(must(peer.MemoryInfo()).RSS / 1024), Descriptors: int64(must(peer.NumFDs())), Threads: int64(must(peer.NumThreads())),
 		}
 	})
+	if got := s.Getenv("PATH"); got != os.Getenv("PATH") || s.Getenv("PAT") != "" {
+		t.Errorf("PATH is %q", got)
+	}
 	self := must(proc.Find(os.Getpid()))
 	testbed.Eventually(t, "equal counts of many threads", func() bool {
 		return must(self.Usage()).Threads == int64(must(must(process.NewProcess(int32(self.PID))).NumThreads()))
 	})
 	m := must(proc.ReadMachine())
-	if m.TotalKB != int64(must(mem.VirtualMemory()).Total/1024) || m.AvailableKB <= 0 || m.AvailableKB > m.TotalKB || m.Tasks < 2 {
+	if m.TotalKB > int64(must(mem.VirtualMemory()).Total/1024) || m.AvailableKB <= 0 || m.AvailableKB > m.TotalKB || m.Tasks < 2 {
 		t.Errorf("%+v", m)
 	}
 }

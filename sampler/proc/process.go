@@ -6,7 +6,10 @@
 // Values of this package's types are not safe for concurrent use.
 package proc
 
-import "errors"
+import (
+	"errors"
+	"strings"
+)
 
 // ErrGone says that a process no longer exists, or that its pid is now another's.
 var ErrGone = errors.New("the process is gone")
@@ -49,6 +52,17 @@ func (id ID) Alive() bool {
 	return err == nil && !p.Zombie
 }
 
+// Getenv gives a variable of the environment that the process was started with,
+// or "" where it is unset or cannot be read.
+func (id ID) Getenv(name string) string {
+	for _, pair := range id.environment() {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok && id.Alive() {
+			return value
+		}
+	}
+	return ""
+}
+
 // Usage is what one process holds.
 type Usage struct {
 	RSSKB, Descriptors, Threads int64
@@ -61,7 +75,8 @@ func (id ID) Usage() (Usage, error) {
 	return m.Read()
 }
 
-// Machine is what the whole machine has and uses.
+// Machine is what the machine has and uses, or this process's control group
+// (version 2) where that leaves less room.
 type Machine struct {
 	TotalKB, AvailableKB int64
 	// Tasks counts what uses up process ids: threads on Linux, processes

@@ -5,6 +5,8 @@ package proc
 import (
 	"bytes"
 	"fmt"
+	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -58,23 +60,7 @@ func listProcesses(visit func(pid int, stamp uint64)) error {
 	})
 }
 
-// ReadMachine reads the machine's memory and tasks.
-func ReadMachine() (Machine, error) {
-	var m Machine
-	var buf [256]byte
-	text, err := readStart("/proc/meminfo", buf[:])
-	if err != nil {
-		return m, err
-	}
-	m.TotalKB, m.AvailableKB = numberAfter(text, "MemTotal:"), numberAfter(text, "MemAvailable:")
-	if text, err = readStart("/proc/loadavg", buf[:]); err != nil {
-		return m, err
-	}
-	m.Tasks = numberAfter(text, "/")
-	for _, limit := range []string{"/proc/sys/kernel/pid_max", "/proc/sys/kernel/threads-max"} {
-		if text, err := readStart(limit, buf[:]); err == nil && (m.MaxTasks == 0 || leadingNumber(text) < m.MaxTasks) {
-			m.MaxTasks = leadingNumber(text)
-		}
-	}
-	return m, nil
+func (id ID) environment() []string {
+	text, _ := os.ReadFile(pathOf(id.PID, "environ"))
+	return strings.Split(string(text), "\x00")
 }

@@ -59,6 +59,15 @@ func (t *Table) Refresh() error {
 	return nil
 }
 
+// IDs lists every process as of the last Refresh, in no order.
+func (t *Table) IDs() []ID {
+	ids := make([]ID, 0, len(t.entries))
+	for _, e := range t.entries {
+		ids = append(ids, e.ID)
+	}
+	return ids
+}
+
 // Tree follows a process and all that it started: its descendants, the members
 // of a session that one of them leads, and whatever was once seen among those.
 type Tree struct {
