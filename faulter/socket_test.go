@@ -67,5 +67,8 @@ func TestSocketWakesABlockedReaderThroughTheKeeper(t *testing.T) {
 
 	equal(t, "hits", r.fault(event.FaultSocket).Hits[0].Connections, 1)
 	testbed.Eventually(t, "the client to wake", client.Exited)
-	contains(t, client.Output(), "ConnectionResetError")
+	// Newer kernels give EPIPE to a call that was already waiting.
+	if said := client.Output(); !strings.Contains(said, "ConnectionResetError") && !strings.Contains(said, "BrokenPipeError") {
+		t.Fatalf("the client saw no broken connection: %s", said)
+	}
 }
