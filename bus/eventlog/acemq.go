@@ -73,9 +73,9 @@ func importAceMQ(f format, path string, out *stream) error {
 		plan.Files.Closes = closesBeside(out.input)
 	}
 	out.begin(time.Unix(start, 0))
-	if !hasCloses {
-		out.send(0, &event.Notice{Message: "there is no " + filepath.Base(closesBeside(path)) +
-			" beside the recording, so nothing shows that a connection was ever closed"})
+	if len(counts) == 0 {
+		out.send(0, &event.Notice{Message: filepath.Base(closesBeside(path)) +
+			" is missing or empty, so nothing shows that a connection was ever closed"})
 	}
 
 	replay := aceMQReplay{out: out, start: start, counts: counts, cyclingRounds: stretches[event.PhaseCycling].rounds}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // MaxLine is the length of the longest line that a log may have.
-const MaxLine = 16 << 20
+const MaxLine = 32 << 20
 
 // pollInterval is how often Follow looks at a log that has nothing new.
 const pollInterval = 50 * time.Millisecond
@@ -30,7 +31,8 @@ func Read(path string, each func(event.Event) error) error {
 		return err
 	}
 	defer file.Close()
-	return read(context.Background(), path, file, each)
+	ctx := context.Background()
+	return read(ctx, path, decodeBlocks(ctx, text(file), blockLines), each)
 }
 
 // Follow is Read for a log that is still being written. It passes on the events
@@ -45,7 +47,8 @@ func Follow(ctx context.Context, path string, afterSeq uint64, each func(event.E
 	defer cancel()
 
 	ended := errors.New("the run has ended")
-	err = read(ctx, path, growing{ctx, file}, func(e event.Event) error {
+	// A block of one line, as the next may be long in coming.
+	err = read(ctx, path, decodeBlocks(ctx, text(growing{ctx, file}), 1), func(e event.Event) error {
 		if e.Seq > afterSeq {
 			if err := each(e); err != nil {
 				return err
@@ -81,25 +84,25 @@ func (g growing) Read(p []byte) (int, error) {
 	}
 }
 
-func read(ctx context.Context, path string, file io.Reader, each func(event.Event) error) error {
+func read(ctx context.Context, path string, blocks iter.Seq[*block], each func(event.Event) error) error {
 	log := sequence{path: path}
-	for block, err := range decodeBlocks(ctx, text(file)) {
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case errors.Is(err, bufio.ErrTooLong):
-			return &LineError{path, log.line + 1, tooLong(MaxLine)}
-		case err != nil:
-			return err
+	for b := range blocks {
+		if ctx.Err() != nil {
+			break
 		}
-		for i := range block {
-			known, err := log.admit(&block[i])
+		for i := range b.lines {
+			known, err := log.admit(&b.lines[i])
 			if known {
-				err = each(block[i].event)
+				err = each(b.lines[i].event)
 			}
 			if err != nil {
 				return err
 			}
+		}
+		if errors.Is(b.err, bufio.ErrTooLong) {
+			return &LineError{path, log.line + 1, tooLong(MaxLine)}
+		} else if b.err != nil {
+			return b.err
 		}
 	}
 	if ctx.Err() != nil {
@@ -114,7 +117,7 @@ type sequence struct {
 	line int
 	seq  uint64
 	run  string
-	// torn is a line that is not JSON. It is damage if anything follows it.
+	// torn is a line that lacks its end. It is damage if anything follows it.
 	torn error
 }
 
@@ -126,7 +129,7 @@ func (s *sequence) admit(line *decoded) (bool, error) {
 		return false, nil
 	case s.torn != nil:
 		return false, s.torn
-	case errors.Is(line.err, event.ErrNotJSON):
+	case line.torn:
 		s.torn = s.damaged(line.err)
 		return false, nil
 	case line.err != nil:
@@ -142,9 +145,9 @@ func (s *sequence) admit(line *decoded) (bool, error) {
 }
 
 func (s *sequence) check(e *event.Event) error {
-	_, plan := e.Data.(*event.Plan)
+	plan, isPlan := e.Data.(*event.Plan)
 	switch {
-	case s.seq == 0 && !plan:
+	case s.seq == 0 && !isPlan:
 		return fmt.Errorf("a log begins with the run's plan, and this one with a %.40q event: its first lines are missing", e.Type)
 	case s.seq > 0 && e.Run != s.run:
 		return fmt.Errorf("this event is of run %.60q and those before it of %.60q: keep each run in a file of its own", e.Run, s.run)
@@ -154,17 +157,31 @@ func (s *sequence) check(e *event.Event) error {
 		return fmt.Errorf("a gap in seq, which is %d where %d is due: events are missing or out of order", e.Seq, s.seq+1)
 	case e.Seq <= s.seq:
 		return fmt.Errorf("seq is %d where %d is due: events are repeated or out of order", e.Seq, s.seq+1)
+	case s.seq == 0:
+		return checkClients(plan)
+	}
+	return nil
+}
+
+// checkClients holds the plan to what every fold assumes: that a name is one client.
+func checkClients(plan *event.Plan) error {
+	named := make(map[string]bool, len(plan.Clients))
+	for i, client := range plan.Clients {
+		if client.Name == "" || named[client.Name] {
+			return fmt.Errorf("client %d of the plan has no name of its own: %.40q", i+1, client.Name)
+		}
+		named[client.Name] = true
 	}
 	return nil
 }
 
 func (s *sequence) damaged(err error) error {
-	if _, newer := errors.AsType[event.NewerError](err); !newer {
-		if s.seq == 0 {
-			err = fmt.Errorf("not an event log, which has one JSON event on each line: %w", err)
-		} else {
-			err = fmt.Errorf("damaged event (the lines before it can be replayed alone): %w", err)
-		}
+	switch _, newer := errors.AsType[event.NewerError](err); {
+	case newer:
+	case s.seq == 0:
+		err = fmt.Errorf("not the first line of an event log, an AceMQ .tsv or a cMCP .csv: %w", err)
+	default:
+		err = fmt.Errorf("damaged event (the lines before it can be replayed alone): %w", err)
 	}
 	return &LineError{s.path, s.line, err}
 }

@@ -78,12 +78,13 @@ func (s *sheet) failf(format string, args ...any) {
 	}
 }
 
-// nextLine skips comments, and lines with nothing but empty cells.
+// nextLine skips lines with nothing but empty cells, and comments. These need a
+// space after the "#", as a row may begin with a spreadsheet's #DIV/0!.
 func (s *sheet) nextLine() (string, bool) {
 	for s.err == nil && s.scanner.Scan() {
 		s.line++
 		line := s.scanner.Text()
-		if strings.Trim(line, " \t,;|\"\x1a") != "" && line[0] != '#' {
+		if strings.Trim(line, " \t,;|\"\x1a") != "" && !strings.HasPrefix(line+" ", "# ") {
 			return line, true
 		}
 	}

@@ -27,5 +27,8 @@ func (e *LineError) Error() string { return fmt.Sprintf("%s, line %d: %v", e.Pat
 func (e *LineError) Unwrap() error { return e.Err }
 
 func tooLong(limit int) error {
+	if limit >= 1<<20 {
+		return fmt.Errorf("longer than the limit of %d MiB for one line", limit>>20)
+	}
 	return fmt.Errorf("longer than the limit of %d KiB for one line", limit>>10)
 }

@@ -116,11 +116,15 @@ func (v value) count() *int64 {
 	return nil
 }
 
-// time reads RFC 3339, or a Unix time in seconds or a thousandth, millionth or
-// billionth of one. A time without a zone is ambiguous, and so absent.
+// time reads RFC 3339 and its strftime and Ruby forms, or a Unix time in s, ms,
+// µs or ns. A time without a zone is ambiguous, and so absent.
 func (v value) time() time.Time {
-	if at, err := time.Parse(time.RFC3339, strings.Replace(string(v), " ", "T", 1)); err == nil {
-		return at
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05 Z0700"} {
+		at, err := time.Parse(layout, strings.Replace(string(v), " ", "T", 1))
+		// Parse takes an offset of a whole day, which JSON cannot carry.
+		if _, offset := at.Zone(); err == nil && max(offset, -offset) < 24*60*60 {
+			return at
+		}
 	}
 	const earliest, latest = 1e9, 9e9 // The years 2001 and 2255.
 	n, _ := v.number()

@@ -109,6 +109,8 @@ func (s *scanner) consider(line []byte) bool {
 	}
 	// A file that is truncated under a writer fills with zero bytes up to the writer's place.
 	line = bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimLeft(line, "\x00"), []byte("\ufeff")))
+	// As on a terminal, a carriage return wipes out a progress bar.
+	line = line[bytes.LastIndexByte(line, '\r')+1:]
 	switch {
 	case looksLikeSample(line):
 		s.parsed += len(line)
