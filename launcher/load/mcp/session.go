@@ -157,7 +157,7 @@ func (s *sessions) renew(ctx context.Context, stale *session) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	err := s.handshake(ctx)
-	if s.url == "" && isReply(err) {
+	if s.url == "" && isReply(err) && s.due() {
 		s.setup.Abort(fmt.Errorf("the server takes one session in its life, so churn needs restart=true: %w", err))
 	}
 	return err

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"math"
 	"runtime"
 	"runtime/metrics"
 	"slices"
@@ -14,6 +15,10 @@ import (
 // alone, a quiet Go program takes minutes to fill its first heap, and to a soak
 // that looks like a leak.
 const collectEvery = 900 * time.Millisecond
+
+// heapStep is what the live heap is rounded up to. The runtime's own caches
+// fill by some tens of kilobytes over the first minutes, which is not a leak.
+const heapStep = 256 << 10
 
 // gauges reads the figures of this process that stay flat while it is healthy.
 type gauges struct {
@@ -33,7 +38,7 @@ func (g *gauges) read() map[string]float64 {
 	}
 	return map[string]float64{
 		"goroutines":    float64(runtime.NumGoroutine()),
-		"heapLiveBytes": float64(figures[1].Value.Uint64()),
+		"heapLiveBytes": math.Ceil(float64(figures[1].Value.Uint64())/heapStep) * heapStep,
 	}
 }
 
