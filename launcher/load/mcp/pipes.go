@@ -35,7 +35,7 @@ func newPipes(stdout, stdin *os.File, timeout time.Duration) (*pipes, error) {
 func (p *pipes) read() {
 	defer close(p.ended)
 	for {
-		message, err := p.Connection.Read(context.Background())
+		message, err := p.Read(context.Background())
 		if err != nil {
 			p.err = err
 			return
@@ -47,9 +47,9 @@ func (p *pipes) read() {
 	}
 }
 
-func (p *pipes) close() {
+func (p *pipes) shut() {
 	close(p.closed)
-	_ = p.Connection.Close()
+	_ = p.Close()
 }
 
 // Connect returns one session's view of the pipes.

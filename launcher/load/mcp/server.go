@@ -55,7 +55,7 @@ func startServer(command []string, stdio bool, timeout time.Duration, setup *loa
 	}
 	if err := s.cmd.Start(); err != nil {
 		if stdio {
-			s.pipes.close()
+			s.pipes.shut()
 		}
 		return nil, fmt.Errorf("cannot start the server: %w", err)
 	}
@@ -123,7 +123,7 @@ func (s *server) stop() {
 		}
 		close(s.asked)
 		if s.pipes != nil {
-			s.pipes.close()
+			s.pipes.shut()
 			within(politeness, s.exited)
 		}
 		for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
