@@ -23,6 +23,7 @@ var formats = []struct {
 	{func(f event.Files) string { return f.Closes }, (*report).writeCloses},
 	{func(f event.Files) string { return f.CSV }, (*report).writeCSV},
 	{func(f event.Files) string { return f.JUnit }, (*report).writeJUnit},
+	{func(f event.Files) string { return f.HTML }, (*report).writeHTML},
 	{func(f event.Files) string { return f.JSON }, (*report).writeJSON},
 	{func(f event.Files) string { return f.Markdown }, (*report).writeMarkdown},
 }

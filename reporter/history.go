@@ -18,7 +18,8 @@ const (
 	recoveriesColumn
 	totalsColumns
 
-	usageColumns = processesColumn
+	usageColumns          = processesColumn
+	partsRecoveriesColumn = 2 * usageColumns
 )
 
 // A run's clients share rowBudget rows, within these bounds for each.
@@ -36,7 +37,7 @@ const heapGauge = "JVM heap after collections (MB)"
 type history struct {
 	limit  int
 	totals *series.Series
-	// parts has the parent's columns and then the children's, from the first
+	// parts has the parent's columns, the children's and the recoveries, from the first
 	// reading that showed a child.
 	parts       *series.Series
 	mostInTree  int
@@ -80,10 +81,10 @@ func (h *history) add(c *event.ClientReading, now float64) {
 
 func (h *history) addParts(c *event.ClientReading, now float64) {
 	if h.parts == nil {
-		h.parts = series.New(2*usageColumns, h.limit/2)
+		h.parts = series.New(partsRecoveriesColumn+1, h.limit/2)
 	}
 	h.mostInTree = max(h.mostInTree, len(c.Tree))
-	var row [2 * usageColumns]float32
+	row := [...]float32{partsRecoveriesColumn: float32(h.recoveries)}
 	putUsage(row[:], parentOf(c))
 	for column := range usageColumns {
 		row[usageColumns+column] = series.Missing
