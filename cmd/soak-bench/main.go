@@ -22,6 +22,7 @@ type comparison struct {
 
 var comparisons = []comparison{
 	// One line for each file.
+	{"reading", compareReading},
 	{"replay", compareReplay},
 	{"proxy", compareProxy},
 	{"http", compareHTTP},

@@ -11,6 +11,7 @@ const roleVariable = "SOAK_BENCH_ROLE"
 // roles are the small servers and clients that this program can be started as.
 var roles = map[string]func(args []string) error{
 	// One line for each.
+	"holder":      holdDescriptors,
 	"decode-log":  decodeLog,
 	"proxy":       ourProxy,
 	"toxiproxy":   toxiproxyProxy,
