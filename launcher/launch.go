@@ -169,7 +169,9 @@ func (l *launch) adopted(c event.Client, found *standing) event.Started {
 	started := event.Started{Client: c.Name, PID: found.id.PID, Start: found.id.Start, Adopted: true}
 	if c.PID == 0 {
 		started.Output = l.output(c.Name)
-		if info, err := os.Stat(started.Output); err == nil {
+		if found.journal != nil {
+			started.Offset = found.journal.Loads[c.Name].Begins()
+		} else if info, err := os.Stat(started.Output); err == nil {
 			started.Offset = info.Size()
 		}
 	}

@@ -81,6 +81,10 @@ func (l *launch) unready(table *proc.Table) []*awaited {
 		w := &awaited{member: m}
 		if m.Output != "" {
 			w.samples = samples.Follow(m.Output, m.Offset)
+			if m.Adopted {
+				// What it has written so far was not fresh.
+				_, _ = w.samples.Next()
+			}
 		}
 		if !needsSamples[m.Client] {
 			w.tree = table.Track(m.id())
@@ -95,8 +99,8 @@ func (m *member) hasFreshSample() bool {
 		return false
 	}
 	var from int64
-	if load := m.load(); m.journal != nil && !load.Trimmed {
-		from = load.Offset
+	if m.journal != nil {
+		from = m.load().Begins()
 	}
 	last, _ := samples.Last(m.Output, from)
 	return last != nil && time.Since(last.At).Abs() < freshTime

@@ -58,15 +58,22 @@ func (s site) stop(ctx context.Context, j *journal.Journal, reason string) error
 	}
 	// A full disk must not keep the loads running.
 	_ = j.MarkStopping(reason)
+	var forest tree.Forest
+	families := map[string]*tree.Family{}
+	follow := func() {
+		for client, load := range j.Loads {
+			if families[client] == nil {
+				families[client] = forest.Add(load.Root)
+			}
+		}
+	}
+	// First while their sessions can still be told, then for any that were being started.
+	follow()
 	grace := tree.Grace
 	if !dismiss(ctx, j) {
 		grace = 0
 	}
-	var forest tree.Forest
-	families := map[string]*tree.Family{}
-	for client, load := range j.Loads {
-		families[client] = forest.Add(load.Root)
-	}
+	follow()
 	if j.Building != nil {
 		families[j.Building.Client] = forest.Add(j.Building.Root)
 	}

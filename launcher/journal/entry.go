@@ -48,6 +48,14 @@ type Load struct {
 	Trimmed bool          `json:"-"`
 }
 
+// Begins is where this launch's output begins in the file as it now is.
+func (l *Load) Begins() int64 {
+	if l.Trimmed {
+		return 0
+	}
+	return l.Offset
+}
+
 // Failure says why the keeper gave a start up.
 type Failure struct {
 	Client string `json:"client"`

@@ -124,7 +124,7 @@ func (j *Journal) Refresh() error {
 		}
 	}
 	if j.Keeper != nil && j.Keeper.Boot != Boot() {
-		j.State = State{Loads: map[string]*Load{}}
+		j.State = State{Keeper: &Keeper{}, Loads: map[string]*Load{}}
 	}
 	return nil
 }

@@ -153,6 +153,10 @@ func (k *keeper) serve(ctx context.Context) {
 			return
 		}
 	}
+	// Where orphans do not become the keeper's children, the stop may have more to do.
+	if ctx.Err() != nil {
+		<-stopped
+	}
 }
 
 // finish kills whatever outran the stop. Having no child is the proof that nothing did.
