@@ -43,7 +43,7 @@ type launch struct {
 // ends, it leaves that to the caller.
 func (l *launch) run(ctx context.Context) (err error) {
 	if l.journal, err = awaitKeeper(ctx, l.journalPath); err != nil {
-		return err
+		return fmt.Errorf("cannot use the state folder: %w", err)
 	}
 	if stopping := l.journal.Stopping; stopping != nil {
 		err = errors.New(stopping.Reason)

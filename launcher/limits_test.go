@@ -20,12 +20,14 @@ import (
 
 func TestFloodIsBounded(t *testing.T) {
 	t.Setenv("SOAK_MAX_OUTPUT_MB", "1")
+	// What is printed in the instant of a trim is lost.
+	const untilTrimmed = `while [ $(wc -c < "$SOAK_STATE/workload-a.jsonl") -gt 1048576 ]; do sleep 0.02; done; `
 	for name, flood := range map[string]string{
 		"lines":    `yes noise | head -c 20000000`,
 		"one line": `head -c 20000000 /dev/zero | tr '\0' x`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			plan := newPlan(t, shell("a", `echo '{"published":42}'; `+afterGo+flood+`; echo; echo last words; exit 1`))
+			plan := newPlan(t, shell("a", `echo '{"published":42}'; `+afterGo+flood+`; `+untilTrimmed+`echo; echo last words; exit 1`))
 			output := newSite(plan).output("a")
 			write(t, output, "an earlier launch\n")
 			r := newRun(t, plan)
@@ -167,5 +169,5 @@ func TestUnwritableStateFolder(t *testing.T) {
 	plan := newPlan(t, shell("a", sample+linger))
 	must(t, os.Remove(plan.StateDir))
 	write(t, plan.StateDir, "a file")
-	wantError(t, Up(t.Context(), plan, nil), "cannot write in the state folder")
+	wantError(t, Up(t.Context(), plan, nil), "cannot use the state folder")
 }

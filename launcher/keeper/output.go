@@ -17,7 +17,7 @@ const (
 	Earlier = ".earlier"
 )
 
-const overflowBytes = mebibyte
+const overflowBytes = 256 << 10
 
 // output is a load's output file. The load appends to it directly, so that its
 // writes cost the keeper nothing and go on if the keeper is killed.
@@ -74,14 +74,18 @@ func (o *output) trim(limit int64) error {
 			kept = append(line, '\n')
 		}
 	}
+	// What the load prints between this read and the cut is lost, so nothing slow comes between.
+	end := make([]byte, 2*overflowBytes)
 	o.measure()
-	_ = save(file, o.path+Overflow, max(o.offset, o.size-overflowBytes), o.size)
+	n, _ := file.ReadAt(end, max(o.offset, o.size-overflowBytes))
 	// Written before the cut, so that no newer sample can come ahead of it.
 	if _, err := file.WriteAt(kept, 0); err != nil {
 		kept = nil
 	}
 	o.offset, o.size = 0, int64(len(kept))
-	return file.Truncate(o.size)
+	err = file.Truncate(o.size)
+	_ = os.WriteFile(o.path+Overflow, end[:n], 0o644)
+	return err
 }
 
 func save(file *os.File, path string, from, to int64) error {
