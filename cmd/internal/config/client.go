@@ -236,7 +236,7 @@ func (r *resolver) words(words Words) (filled []string) {
 		}
 	}
 	if len(filled) > 0 {
-		filled[0] = expandHome(filled[0])
+		filled[0] = ExpandHome(filled[0])
 	}
 	return filled
 }

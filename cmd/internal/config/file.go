@@ -25,7 +25,7 @@ const (
 
 // Load reads a soak file.
 func Load(path string) (Layer, error) {
-	file, err := os.Open(expandHome(path))
+	file, err := os.Open(ExpandHome(path))
 	if err != nil {
 		return Layer{}, fmt.Errorf("cannot read the soak file: %w", err)
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -13,7 +14,8 @@ import (
 	"github.com/soakctl/soakctl/bus/event"
 )
 
-// driftReadings is the fewest readings after the warm-up that the drift gate can judge.
+// driftReadings is the fewest readings that the drift gate judges. Unless the
+// plan sizes the two stretches itself, they must all come after the warm-up.
 const driftReadings = 4
 
 // Plan resolves the request into a soak that starts now.
@@ -121,11 +123,12 @@ func (r *resolver) checkSchedule() error {
 		return errors.New("under the drift gate, sampleSeconds must be more than 0")
 	}
 	const slack = 1e-9
-	first := max(math.Ceil(r.WarmupSeconds/r.SampleSeconds-slack), 1)
-	readings := int(max(math.Floor(r.DurationSeconds/r.SampleSeconds+slack)-first+1, 0))
-	if need := max(driftReadings, 2*r.Readings); readings < need {
+	all := int(r.DurationSeconds/r.SampleSeconds + slack)
+	warming := int(max(math.Ceil(r.WarmupSeconds/r.SampleSeconds-slack), 1)) - 1
+	need := max(cmp.Or(2*r.Readings, driftReadings), driftReadings-warming)
+	if left := max(all-warming, 0); left < need {
 		return fmt.Errorf("too few readings: %g s with a warm-up of %g s, read every %g s, leaves %d after the warm-up and the drift gate needs %d; "+
-			"lengthen --duration, or shorten --warmup or --sample-seconds", r.DurationSeconds, r.WarmupSeconds, r.SampleSeconds, readings, need)
+			"lengthen --duration, or shorten --warmup or --sample-seconds", r.DurationSeconds, r.WarmupSeconds, r.SampleSeconds, left, need)
 	}
 	return nil
 }

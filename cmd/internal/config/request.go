@@ -33,7 +33,7 @@ func (r Request) WithFile(path string) (Request, error) {
 		if err != nil || r.adHoc() {
 			return r, err
 		}
-		path = filepath.Join(expandHome(flags.Workspace), DefaultFile)
+		path = filepath.Join(ExpandHome(flags.Workspace), DefaultFile)
 		if _, err := os.Stat(path); err != nil {
 			return r, nil
 		}
@@ -83,7 +83,7 @@ func (r Request) resolver() (*resolver, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Workspace, err = filepath.Abs(expandHome(s.Workspace)); err != nil {
+	if s.Workspace, err = filepath.Abs(ExpandHome(s.Workspace)); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(s.Workspace); err != nil || !info.IsDir() {
@@ -93,8 +93,8 @@ func (r Request) resolver() (*resolver, error) {
 	return &resolver{Request: r, Settings: s, user: user, checkout: len(glob(s.Workspace, marker)) > 0}, nil
 }
 
-// expandHome replaces a leading "~" with the user's home folder.
-func expandHome(path string) string {
+// ExpandHome replaces a leading "~" with the user's home folder.
+func ExpandHome(path string) string {
 	home, err := os.UserHomeDir()
 	if err != nil || path != "~" && !strings.HasPrefix(path, "~/") {
 		return path
@@ -104,7 +104,7 @@ func expandHome(path string) string {
 
 // within makes a path absolute, starting from dir.
 func within(dir, path string) string {
-	if path = expandHome(path); filepath.IsAbs(path) {
+	if path = ExpandHome(path); filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
