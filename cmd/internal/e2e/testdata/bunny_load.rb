@@ -1,0 +1,23 @@
+# A standing load on bunny, which recovers its own connection.
+require "bunny"
+require "json"
+
+$stdout.sync = true
+connection = Bunny.new(ENV.fetch("SOAK_BROKER"), network_recovery_interval: 0.05,
+                                                 recover_from_connection_close: true, log_level: :fatal)
+connection.start
+channel = connection.create_channel
+queue = channel.queue("bunny-#{Process.pid}", durable: true, arguments: { "x-expires" => 60_000 })
+published = consumed = 0
+queue.subscribe { consumed += 1 }
+
+(1..).each do |turn|
+  begin
+    channel.default_exchange.publish("x", routing_key: queue.name, persistent: false)
+    published += 1
+  rescue StandardError
+    # The connection is being recovered.
+  end
+  puts JSON.generate(published: published, consumed: consumed) if (turn % 5).zero?
+  sleep 0.02
+end
