@@ -3,10 +3,12 @@
 package proc
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -100,4 +102,20 @@ func split(text []byte, fields [][]byte) bool {
 		fields[i], text, _ = bytes.Cut(text, []byte(" "))
 	}
 	return true
+}
+
+func eachLine(path string, visit func(line []byte)) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return explain(path, err)
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	for lines.Scan() {
+		visit(lines.Bytes())
+	}
+	if err := lines.Err(); err != nil {
+		return explain(path, err)
+	}
+	return nil
 }

@@ -3,9 +3,12 @@
 package proc
 
 import (
+	"net"
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/soakctl/soakctl/deploy/testbed"
 )
 
 func TestParseStat(t *testing.T) {
@@ -56,5 +59,40 @@ func TestAControlGroupNarrowsTheMachine(t *testing.T) {
 		if got.narrow(dir); got != want {
 			t.Errorf("%+v, want %+v", got, want)
 		}
+	}
+}
+
+func TestDiagnosticsAndTextAgree(t *testing.T) {
+	// Java's sockets have IPv4-mapped addresses, which Go does not make.
+	mapped := newTCPTable()
+	mapped.addLine([]byte("0: 0000000000000000FFFF00000100007F:9C40 0000000000000000FFFF00000100007F:1628 08 0:0 0:0 0 0 0 77 1"))
+	if s := mapped.sockets[77]; s.Remote.String() != "127.0.0.1:5672" || s.State != "CLOSE_WAIT" {
+		t.Errorf("%+v", s)
+	}
+
+	for _, address := range []string{"127.0.0.1:0", "[::1]:0"} {
+		if listener, err := net.Listen("tcp", address); err == nil {
+			defer listener.Close()
+			conn, err := net.Dial("tcp", listener.Addr().String())
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer conn.Close()
+		}
+	}
+	diagnosed, err := diagnoseTable()
+	if err != nil {
+		t.Skip(err)
+	}
+	self, _ := Find(os.Getpid())
+	for _, id := range SocketIDs([]ID{self.ID}) {
+		// The text can skip a line while other programs' sockets come and go.
+		testbed.Eventually(t, "the same socket in both", func() bool {
+			text, err := readTable(self.PID)
+			return err == nil && text.sockets[id] == diagnosed.sockets[id]
+		})
+	}
+	if len(diagnosed.sockets) < 2 {
+		t.Errorf("only %d sockets", len(diagnosed.sockets))
 	}
 }

@@ -3,16 +3,11 @@
 package proc
 
 import (
-	"bufio"
-	"encoding/binary"
-	"encoding/hex"
-	"net/netip"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sys/unix"
+	"sync"
 
 	"github.com/soakctl/soakctl/bus/event"
 )
@@ -25,10 +20,10 @@ type Network struct {
 	tables map[string]*tcpTable
 }
 
-type tcpTable struct {
-	sockets   map[event.SocketID]Socket
-	listeners listeners
-}
+var ownNamespace = sync.OnceValue(func() string {
+	namespace, _ := os.Readlink("/proc/self/ns/net")
+	return namespace
+})
 
 // Socket gives the identity of the socket, of any protocol, that the descriptor holds.
 func (d Descriptor) Socket() (event.SocketID, bool) {
@@ -90,13 +85,14 @@ func (n *Network) tableOf(pid int) (*tcpTable, error) {
 	if table := n.tables[namespace]; table != nil {
 		return table, nil
 	}
-	table := &tcpTable{sockets: map[event.SocketID]Socket{}, listeners: listeners{}}
-	if err := table.read(pathOf(pid, "net/tcp")); err != nil {
-		return nil, err
+	// The kernel's diagnostics are far cheaper than its text, but tell only of
+	// our own namespace, and not every kernel has them.
+	var table *tcpTable
+	if namespace == ownNamespace() {
+		table, _ = diagnoseTable()
 	}
-	// A kernel without IPv6 has no such file.
-	if path := pathOf(pid, "net/tcp6"); unix.Access(path, unix.F_OK) == nil {
-		if err := table.read(path); err != nil {
+	if table == nil {
+		if table, err = readTable(pid); err != nil {
 			return nil, err
 		}
 	}
@@ -105,60 +101,4 @@ func (n *Network) tableOf(pid int) (*tcpTable, error) {
 	}
 	n.tables[namespace] = table
 	return table, nil
-}
-
-func (t *tcpTable) add(s Socket) {
-	t.sockets[s.ID] = s
-	t.listeners.add(s)
-}
-
-// states is indexed by the kernel's number for a state.
-var states = [...]State{
-	1: Established, 2: Dialling, 3: "SYN_RECV", 4: "FIN_WAIT1", 5: "FIN_WAIT2", 6: "TIME_WAIT",
-	7: Closed, 8: "CLOSE_WAIT", 9: "LAST_ACK", 10: Listening, 11: "CLOSING",
-}
-
-func (t *tcpTable) read(path string) error {
-	return eachLine(path, func(line []byte) {
-		const local, remote, state, inode = 1, 2, 3, 9
-		var fields [inode + 1][]byte
-		// The header, and sockets that no process holds, have no inode.
-		if !split(line, fields[:]) || leadingNumber(fields[inode]) == 0 {
-			return
-		}
-		if number, err := strconv.ParseUint(string(fields[state]), 16, 8); err == nil && int(number) < len(states) {
-			t.add(Socket{
-				ID: event.SocketID(leadingNumber(fields[inode])), State: states[number],
-				Local: parseAddress(fields[local]), Remote: parseAddress(fields[remote]),
-			})
-		}
-	})
-}
-
-// parseAddress reads "0100007F:1F90": 32-bit words in the machine's byte order, and a port.
-func parseAddress(text []byte) netip.AddrPort {
-	digits, portDigits, _ := strings.Cut(string(text), ":")
-	raw, _ := hex.DecodeString(digits)
-	for word := raw; len(word) >= 4; word = word[4:] {
-		binary.NativeEndian.PutUint32(word, binary.BigEndian.Uint32(word))
-	}
-	address, _ := netip.AddrFromSlice(raw)
-	port, _ := strconv.ParseUint(portDigits, 16, 16)
-	return netip.AddrPortFrom(address.Unmap(), uint16(port))
-}
-
-func eachLine(path string, visit func(line []byte)) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return explain(path, err)
-	}
-	defer file.Close()
-	lines := bufio.NewScanner(file)
-	for lines.Scan() {
-		visit(lines.Bytes())
-	}
-	if err := lines.Err(); err != nil {
-		return explain(path, err)
-	}
-	return nil
 }
