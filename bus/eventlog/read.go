@@ -8,6 +8,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/soakctl/soakctl/bus/event"
@@ -15,6 +16,12 @@ import (
 
 // MaxLine is the length of the longest line that a log may have.
 const MaxLine = 32 << 20
+
+// maxBallast is untouched memory that Read holds while it reads a long log. The
+// events are short-lived and the folds small, so the collector would otherwise
+// run every few milliseconds. Unlike a higher GOGC it is not global, and does
+// not multiply a heap that is large already.
+const maxBallast = 16 << 20
 
 // pollInterval is how often Follow looks at a log that has nothing new.
 const pollInterval = 50 * time.Millisecond
@@ -31,6 +38,9 @@ func Read(path string, each func(event.Event) error) error {
 		return err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil {
+		defer runtime.KeepAlive(make([]byte, min(info.Size()/8, maxBallast)))
+	}
 	ctx := context.Background()
 	return read(ctx, path, decodeBlocks(ctx, text(file), blockLines), each)
 }
