@@ -54,7 +54,7 @@ func (s *stage) Observe(e event.Event) {
 	case *event.Started:
 		for _, c := range s.clients {
 			if c.name == data.Client {
-				c.started, c.tree = data, s.table.Track(proc.ID{PID: data.PID, Start: data.Start})
+				c.started, c.tree = data, s.table.Track(processOf(data))
 				s.checkReach(c)
 			}
 		}
@@ -96,7 +96,8 @@ func (s *stage) Answer(ctx context.Context, command event.Command) (event.Reply,
 // checkReach ends the run as soon as a client's process shows that one of the
 // faults cannot touch it, which is well before the first cycle.
 func (s *stage) checkReach(c *client) {
-	if s.life == nil || c.started == nil {
+	// The pid of a client that has ended may be a stranger's by now.
+	if s.life == nil || c.started == nil || !processOf(c.started).Alive() {
 		return
 	}
 	for _, f := range faults {
@@ -108,6 +109,10 @@ func (s *stage) checkReach(c *client) {
 			return
 		}
 	}
+}
+
+func processOf(started *event.Started) proc.ID {
+	return proc.ID{PID: started.PID, Start: started.Start}
 }
 
 // notice tells the user something once a run: the key outlasts a restart.

@@ -99,7 +99,7 @@ func TestARestartedStageReopensItsPorts(t *testing.T) {
 
 func TestAnAdoptedClientIsBehindNoProxy(t *testing.T) {
 	r, a, _ := proxied(t)
-	r.stage.Observe(event.Event{Source: event.Launcher.On("far"), Data: &event.Started{Client: "b", Adopted: true}})
+	r.stage.Observe(event.Event{Source: event.Launcher.On("far"), Data: &event.Started{Client: "b", PID: a.id.PID, Start: a.id.Start, Adopted: true}})
 	equal(t, "problems with another host's client", len(r.published), 0)
 	r.observe(event.Launcher, &event.Started{Client: "b", PID: a.id.PID, Start: a.id.Start, Adopted: true})
 	equal(t, "problems", len(r.published), 1)

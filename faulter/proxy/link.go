@@ -97,14 +97,21 @@ func (p *Proxy) relay(l *link) {
 	back.Go(func() {
 		p.passEnd(l, l.client, pump(l.client, l.server, nil))
 	})
-	p.passEnd(l, l.server, pump(l.server, l.client, p.interrupting))
+	p.passEnd(l, l.server, pump(l.server, l.client, func() bool { return p.interrupt(l) }))
 	back.Wait()
 }
 
-func (p *Proxy) interrupting() bool {
+// interrupt ends the link if the mode asks for that. It uses RST and FIN in
+// turn, because clients handle the two in different code, and either may leak.
+func (p *Proxy) interrupt(l *link) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.mode == Interrupt
+	if p.mode != Interrupt || !l.relaying() {
+		return false
+	}
+	p.end(l, []Ending{Reset, Finish}[p.interrupted%2])
+	p.interrupted++
+	return true
 }
 
 // passEnd lets one side see the other's end as it came: FIN as FIN, a failure as RST.

@@ -22,7 +22,7 @@ const (
 	Serve Mode = iota
 	// Refuse stops listening, so that the kernel refuses them.
 	Refuse
-	// Interrupt resets each one on the client's first bytes. The server's
+	// Interrupt drops each one on the client's first bytes. The server's
 	// greeting gets through, as some clients say nothing before it.
 	Interrupt
 	// Stall accepts them and never answers, not in a later mode either.
@@ -68,9 +68,10 @@ type Proxy struct {
 	mode  Mode
 	links map[*link]struct{}
 	// silent is the part of links that will never be served, oldest first.
-	silent  []*link
-	dials   int
-	crowded bool
+	silent      []*link
+	dials       int
+	interrupted int
+	crowded     bool
 }
 
 // Open starts a proxy to the upstream HOST:PORT that holds at most limit

@@ -148,6 +148,9 @@ func TestInterruptLetsTheGreetingThrough(t *testing.T) {
 	sees(t, readByte(talker), nil)
 	sees(t, readByte(quiet), nil)
 	sees(t, ping(talker), syscall.ECONNRESET)
+	next := dial(t, p)
+	sees(t, readByte(next), nil)
+	sees(t, ping(next), io.EOF)
 	sees(t, p.Restore(), nil)
 	sees(t, ping(quiet), nil)
 }

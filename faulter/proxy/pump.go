@@ -16,20 +16,19 @@ const (
 // holds a pipe, which is two descriptors and a share of the user's pipe memory.
 var bulkTurns = make(chan struct{}, 32)
 
-var errInterrupted = errors.New("interrupted on the first bytes")
-
 // pump copies until from ends, which is no error. Small messages go through a
 // buffer, which takes the fewest system calls. A full buffer suggests a stream,
 // which io.CopyN splices on Linux without copying it.
 //
-// If interrupt is set, it is asked once, when the first bytes have come.
+// If interrupt is set, it is asked once, when the first bytes have come, and
+// true ends the copy without them.
 func pump(to, from *net.TCPConn, interrupt func() bool) error {
 	buffer := make([]byte, bufferSize)
 	for {
 		n, err := from.Read(buffer)
 		if n > 0 {
 			if interrupt != nil && interrupt() {
-				return errInterrupted
+				return nil
 			}
 			interrupt = nil
 			_, err = to.Write(buffer[:n])
