@@ -23,6 +23,7 @@ type comparison struct {
 var comparisons = []comparison{
 	// One line for each file.
 	{"reading", compareReading},
+	{"sampler", compareSampler},
 	{"replay", compareReplay},
 	{"proxy", compareProxy},
 	{"http", compareHTTP},
