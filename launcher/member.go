@@ -17,7 +17,7 @@ import (
 const (
 	tailLines = 20
 	// identitiesPerLook bounds the cost of a look, however many members there are.
-	identitiesPerLook = 25
+	identitiesPerLook = 10
 	// keeperLag is how long a keeper may take to record the end of a process that is gone.
 	keeperLag = 3 * time.Second
 )

@@ -3,6 +3,7 @@ package keeper
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -71,7 +72,7 @@ func (o *output) trim(limit int64) error {
 	var kept []byte
 	if sample, _ := samples.Last(o.path, o.offset); sample != nil {
 		if line, err := json.Marshal(sample); err == nil {
-			kept = append(line, '\n')
+			kept = fmt.Appendln(nil, string(line))
 		}
 	}
 	// What the load prints between this read and the cut is lost, so nothing slow comes between.
