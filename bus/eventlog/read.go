@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"os"
 	"runtime"
 	"time"
@@ -167,6 +168,8 @@ func (s *sequence) check(e *event.Event) error {
 		return fmt.Errorf("a gap in seq, which is %d where %d is due: events are missing or out of order", e.Seq, s.seq+1)
 	case e.Seq <= s.seq:
 		return fmt.Errorf("seq is %d where %d is due: events are repeated or out of order", e.Seq, s.seq+1)
+	case math.Abs(e.Elapsed) > maxSeconds:
+		return fmt.Errorf("elapsed is %g seconds, which no run lasts", e.Elapsed)
 	case s.seq == 0:
 		return checkClients(plan)
 	}

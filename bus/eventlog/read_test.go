@@ -95,6 +95,7 @@ var logs = map[string]struct {
 	"a wrong type":             {plan + line(2, "close", `{"cycle":"1"}`), []uint64{1}, "data.cycle cannot be a JSON string"},
 	"a gap":                    {plan + notice(2) + notice(4), []uint64{1, 2}, "line 3: a gap in seq, which is 4 where 3 is due"},
 	"a repeat":                 {plan + notice(2) + notice(2), []uint64{1, 2}, "line 3: seq is 2 where 3 is due"},
+	"an endless run":           {plan + strings.Replace(notice(2), `"elapsed":1`, `"elapsed":1e308`, 1), []uint64{1}, "line 2: elapsed is 1e+308"},
 	"no seq":                   {plan + notice(0), []uint64{1}, `line 2: the event has no "seq"`},
 	"another run":              {plan + strings.Replace(notice(2), `"r"`, `"s"`, 1), []uint64{1}, `line 2: this event is of run "s"`},
 	"a newer last line":        {plan + `{"v":2}`, []uint64{1}, "line 2: it has format version 2"},
