@@ -70,7 +70,8 @@ func TestAFastRunEndsEarlyOnlyForALeakThatOutlastsTheCoolDown(t *testing.T) {
 	if cycles := len(logged[*event.Close](w)); cycles > 40 {
 		t.Errorf("it ran %d cycles", cycles)
 	}
-	w.run(0, "replay", w.only(logPattern), "--gate", "allowances", "--allow-descriptors", "100")
+	// Limits that allow the leak do not make a pass of a run that was cut short for it.
+	w.run(2, "replay", w.only(logPattern), "--gate", "allowances", "--allow-descriptors", "100").says("INCOMPLETE")
 
 	w = echoWorkspace(t, "faults: reset\nlaunch: {one: {command: [echoclient, -leak, 1, -hold, 4s]}}")
 	w.run(0, "run", "--json", "--cycles", "50", "--cooldown", "15").report().passed("one", 48)
