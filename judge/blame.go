@@ -105,7 +105,7 @@ func (g growth) follows() string {
 	expected := pace * (t.end.Seconds - t.last.Seconds)
 	seen := t.end.Y - t.last.Y
 	switch {
-	case expected < max(g.material/2, 3*g.fit.Noise):
+	case expected < max(0.75*g.material, 3*g.fit.Noise):
 		return ""
 	case seen >= 0.6*expected:
 		return followsTime

@@ -54,9 +54,9 @@ func drift(c *client, v view) []event.Finding {
 		quiet := !r.track.swings.Noisy()
 		floor := e.before - float64(c.plan.Limits.Threads)
 		switch {
-		case e.after > limit && (quiet || e.apart()) && !c.passingChildren(r, e):
+		case e.after > limit && (quiet || apart(e.closing, e.opening, 1)) && !c.passingChildren(r, e):
 			found = append(found, c.growthOf(r, e).breach(limit, words))
-		case r.kind == event.Threads && e.after < floor && (quiet || ends{opening: e.closing, closing: e.opening}.apart()):
+		case r.kind == event.Threads && e.after < floor && (quiet || apart(e.opening, e.closing, 1)):
 			f := c.finding(r.kind, "%s fell from %s to %s", r.subject(), number(e.before), number(e.after))
 			f.Process = r.role
 			if change := trend.FindChange(r.track.course.Points()); change.Sudden {

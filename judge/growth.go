@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/soakctl/soakctl/bus/event"
 	"github.com/soakctl/soakctl/judge/trend"
@@ -18,7 +19,7 @@ type growth struct {
 
 func (c *client) growthOf(r resource, e ends) growth {
 	scale := r.scale(c, e.before)
-	fit := trend.Analyse(trend.Course{Points: r.track.course.Points(), Final: e.after, Cooled: !c.drifting()}, scale)
+	fit := trend.Analyse(trend.Course{Points: r.track.course.Points(), Final: slices.Min(e.closing), Cooled: !c.drifting()}, scale)
 	return growth{client: c, resource: r, ends: e, fit: fit, material: scale.Material}
 }
 

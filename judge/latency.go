@@ -36,10 +36,10 @@ func (c *client) latencyLevel() *event.Level {
 	return level
 }
 
-// apart reports whether the closing stretch lies above the opening one, bar a
-// stray quarter of each. Where a figure is noisy, medians alone can differ by luck.
-func (e ends) apart() bool {
-	return trend.Quantile(e.closing, 0.2) > trend.Quantile(e.opening, 0.8)
+// apart reports whether one stretch lies above another times a factor, bar a
+// stray fifth of each. Where a figure is noisy, medians alone can differ by luck.
+func apart(upper, lower []float64, factor float64) bool {
+	return trend.Quantile(upper, 0.2) > factor*trend.Quantile(lower, 0.8)
 }
 
 // slowing fails a client whose p99 ends above its limit, and says whether it
@@ -48,7 +48,7 @@ func slowing(c *client, v view) []event.Finding {
 	factor := c.plan.Limits.LatencyFactor
 	e, ok := c.latency.ends(c.run, v)
 	limit := factor * e.before
-	if !ok || factor == 0 || v == asHeld || len(c.latency.closing) == 0 || e.after <= limit || !e.apart() {
+	if !ok || factor == 0 || v == asHeld || len(c.latency.closing) == 0 || e.after <= limit || !apart(e.closing, e.opening, math.Sqrt(factor)) {
 		return nil
 	}
 	f := c.finding(event.Latency, "p99 latency rose from %sms to %sms, more than %gx the baseline", number(e.before), number(e.after), factor)

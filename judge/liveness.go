@@ -2,9 +2,6 @@ package judge
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/soakctl/soakctl/bus/event"
 )
@@ -138,12 +135,8 @@ func readable(c *client, v view) []event.Finding {
 	if c.spec.Metrics == nil {
 		return found
 	}
-	names := slices.Collect(maps.Keys(c.gauges))
 	for _, watched := range c.spec.Metrics.Watch {
-		read := func(name string) bool {
-			return (name == watched || strings.HasPrefix(name, watched+"{")) && c.readThroughout(c.gauges[name])
-		}
-		if !slices.ContainsFunc(names, read) {
+		if t := c.gauges[watched]; t == nil || !c.readThroughout(t) {
 			found = append(found, c.finding(event.Kind(watched), "was not measured: its metric %s could not be read at both ends of the run%s",
 				watched, because(c.life.unread)))
 		}

@@ -8,8 +8,8 @@ import (
 // recovery is the evidence of how a client was hit and how it came back.
 type recovery struct {
 	hits, count int
-	// lastHit is the latest cycle whose fault hit a connection.
-	lastHit int
+	// lastHit is the latest fault that hit a connection.
+	lastHit cut
 	// back is the latest cycle that it came back from, and down the first cut
 	// since then.
 	back int
@@ -49,7 +49,7 @@ func (r *recovery) hit(hit *event.Hit, p *event.Close) {
 	r.burst, r.lastCut = 0, cut{cycle: p.Cycle, fault: p.Fault}
 	if hit.Connections > 0 {
 		r.hits++
-		r.lastHit = p.Cycle
+		r.lastHit = r.lastCut
 		r.widest = max(r.widest, hit.Connections)
 		if r.down.cycle == 0 && p.Cycle > r.back {
 			r.down = r.lastCut
@@ -81,8 +81,12 @@ func (r *recovery) confirm(p *event.Recovery, limits event.Limits) {
 	r.back = max(r.back, p.Cycle)
 	if p.Cycle >= r.down.cycle {
 		r.down = cut{}
+		if r.lastHit.cycle > r.back {
+			r.down = r.lastHit
+		}
 	}
-	if p.Cycle >= r.silenced || r.silenced <= r.lastCut.cycle && r.silenced > r.lastHit {
+	// The wait is over unless a later blackhole is in flight, or has hit.
+	if r.back >= r.silenced || r.silenced <= r.lastCut.cycle && r.down.cycle == 0 {
 		r.silenced = 0
 	}
 	r.seenDials += p.Dials

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/soakctl/soakctl/bus/event"
 	"github.com/soakctl/soakctl/judge/trend"
@@ -80,7 +81,7 @@ const (
 	memoryShare, memoryKB     = 0.025, 512
 	jvmShare                  = 0.15
 	survivedShare, survivedKB = 0.1, 2048
-	gaugeShare                = 0.05
+	gaugeShare, gaugeBytes    = 0.05, 128 << 10
 	// largestCount separates gauges that count things from those that count bytes.
 	largestCount = 100_000
 	// warmRecoveries is how long runtimes commonly take to level off. A shorter
@@ -102,7 +103,11 @@ func (r resource) scale(c *client, before float64) trend.Scale {
 	case r.isMemory():
 		return trend.Scale{Material: brief * max(memoryShare*before, memoryKB)}
 	case r.class == gauge && (r.track.fractional || math.Abs(before) > largestCount || r.track.peak-before > largestCount):
-		return trend.Scale{Material: brief * gaugeShare * max(math.Abs(before), math.Abs(r.track.peak)/10)}
+		material := gaugeShare * max(math.Abs(before), math.Abs(r.track.peak)/10)
+		if strings.Contains(strings.ToLower(r.noun), "bytes") {
+			material = max(material, gaugeBytes)
+		}
+		return trend.Scale{Material: brief * material}
 	default:
 		return trend.Counted
 	}

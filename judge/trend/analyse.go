@@ -10,7 +10,7 @@ import (
 type Course struct {
 	// Points start at the baseline.
 	Points []Point
-	// Final is the level at the end.
+	// Final is the lowest of the readings at the end.
 	Final float64
 	// Cooled says that Final was read after a cool-down, so that whatever lay
 	// above it was given back.
@@ -52,30 +52,42 @@ type Fit struct {
 // minPoints is the fewest that can show growth to be repeated and lasting.
 const minPoints = 6
 
+// noiseMargin is how many times its usual height above the floor a count must grow.
+const noiseMargin = 1.5
+
 // Analyse finds the shape and the rate of a course, in time linear in its points.
 func Analyse(c Course, scale Scale) Fit {
 	n := len(c.Points)
 	if n < 2 || c.Points[n-1].X <= c.Points[0].X {
 		return Fit{Shape: event.ShapeFlat}
 	}
+	if scale.Whole && clearance(c.Points, 0.5, 0.5) > 0 {
+		c.Points = withoutDips(c.Points)
+	}
 	floor := neverReturned(c)
-	fit := Fit{Span: floor.span(), Late: floor.gain(0.5, 1)}
-	var resting bool
-	fit.Noise, resting = floor.clearance(c.Points)
+	fit := Fit{Span: floor.span(), Noise: clearance(c.Points, 0.5, 0.5)}
 
-	// A count that rests on its floor shows each loss exactly. Any other figure
-	// is seen through its envelope.
+	// A count that rests on its floor in a quarter of its readings shows each
+	// loss exactly. Any other figure is seen through its envelope.
 	line, least := floor, 2*scale.Material
 	var sustained bool
-	if scale.Whole && resting {
+	if scale.Whole && clearance(c.Points, 0.5, 0.25) == 0 {
 		sustained, fit.Doubtful = keepsLosing(floor, scale.Material)
 	} else {
-		line = envelope(c.Points)
-		kept := line.capped(ceiling(c, floor))
-		sustained = keepsClimbing(kept, scale.Material)
-		least = max(least, wanderMargin*kept.relapse())
-		line, fit.Late = kept, kept.gain(0.5, 1)
+		line = envelope(c.Points).capped(ceiling(c, floor))
+		sustained = keepsClimbing(line, scale.Material)
+		least = max(least, wanderMargin*line.relapse())
 	}
+	if scale.Whole {
+		// Noise alone lifts the floor near the end, where few later readings can
+		// pull it down. A leak takes it well above the first half's readings.
+		noise := noiseMargin * clearance(c.Points, 0, 0.75)
+		least = max(least, noise)
+		if floor.at(1)-lowEarly(c.Points) < noise {
+			sustained, fit.Doubtful = false, false
+		}
+	}
+	fit.Late = line.gain(0.5, 1)
 	fit.Rate, fit.Low, fit.High = line.slope(scale.Whole)
 	fit.Shape, fit.Since = line.shape(c, scale)
 	if n < minPoints || !scale.Whole && n < minSmoothPoints {
@@ -100,7 +112,7 @@ func (c curve) shape(course Course, scale Scale) (event.Shape, Point) {
 	if given := held.at(1) - course.Final; course.Cooled && given >= scale.Material && given >= (last.Y-start.Y)/2 {
 		return event.ShapeReleased, held.onset()
 	}
-	if total < max(least, c.relapse()) {
+	if min(total, c.at(1)-start.Y) < max(least, c.relapse()) {
 		return event.ShapeFlat, start
 	}
 	jumps, at := c.jumps(0, maxSteps)
@@ -118,7 +130,7 @@ func (c curve) shape(course Course, scale Scale) (event.Shape, Point) {
 // agree, and otherwise the second, which is free of the warm-up.
 func (c curve) slope(whole bool) (rate, low, high float64) {
 	rate, reach := c.batchRate(0.5, whole)
-	if early := c.gain(0, 0.5) / (c.span() / 2); math.Abs(early-rate) <= reach {
+	if early := c.gain(0, 0.5) / (c.span() / 2); math.Abs(early-rate) <= 2*reach {
 		rate, reach = c.batchRate(0, whole)
 	}
 	return rate, rate - reach, rate + reach

@@ -105,15 +105,35 @@ func ceiling(course Course, floor curve) float64 {
 	return course.Final + min(atOnce, given)
 }
 
-// clearance gives the median height of the second half's points above the
-// floor, and whether at least a quarter of them rest on it.
-func (c curve) clearance(points []Point) (median float64, resting bool) {
+// clearance gives a quantile of how far the points from a place on lie above
+// the lowest that follows them.
+func clearance(points curve, from, quantile float64) float64 {
 	var heights []float64
-	own := neverReturned(Course{Points: points})
-	for i := c.index(0.5); i < len(c); i++ {
-		heights = append(heights, points[i].Y-own[i].Y)
+	lowest := math.Inf(1)
+	for _, p := range slices.Backward(points[points.index(from):]) {
+		lowest = min(lowest, p.Y)
+		heights = append(heights, p.Y-lowest)
 	}
-	return Median(heights), Quantile(heights, 0.25) == 0
+	return Quantile(heights, quantile)
+}
+
+// lowEarly is the lower quartile of the first half.
+func lowEarly(points curve) float64 {
+	var values []float64
+	for _, p := range points[:points.index(0.5)+1] {
+		values = append(values, p.Y)
+	}
+	return Quantile(values, 0.25)
+}
+
+// withoutDips lifts each point that lies below both its neighbours. A reading
+// that catches a client between two connections says nothing of its floor.
+func withoutDips(points []Point) []Point {
+	lifted := slices.Clone(points)
+	for i := 1; i < len(points)-1; i++ {
+		lifted[i].Y = max(points[i].Y, min(points[i-1].Y, points[i+1].Y))
+	}
+	return lifted
 }
 
 // envelope is the lowest value in a window of an eighth of the points, sliding

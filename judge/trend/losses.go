@@ -64,5 +64,5 @@ func fading(c curve, whole bool) bool {
 	if whole && second-fourth < 3*math.Sqrt(second+fourth) {
 		return false
 	}
-	return fourth < 0.55*third && third < 0.6*second
+	return fourth < 0.5*third && third < 0.6*second
 }

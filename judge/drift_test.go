@@ -1,0 +1,156 @@
+package judge_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/soakctl/soakctl/bus/event"
+)
+
+func driftPlan() *event.Plan {
+	return &event.Plan{
+		Clients:  []event.Client{{Name: name, Samples: true, Activity: map[string]string{"driver": "mcp"}}},
+		Schedule: event.Schedule{DurationSeconds: 60, WarmupSeconds: 10, SampleSeconds: 5},
+		Gate:     event.Drift,
+		Limits: event.Limits{
+			MemoryFactor: 1.15, LatencyFactor: 2, ErrorRate: 0.01, StallSeconds: 60,
+			Instrument: []event.Kind{event.Descriptors},
+		},
+	}
+}
+
+// tree is a reading of a driver and its server.
+type tree struct {
+	*event.ClientReading
+	parent, child *event.Process
+}
+
+func steady(plan *event.Plan, alter func(now float64, t tree)) *script {
+	s := begin(plan, func(s *script, r *event.ClientReading) {
+		r.Processes, r.P99Ms, r.Failed = 2, new(1.0), new(int64(0))
+		r.Tree = []event.Process{{PID: 1, Usage: usage(20_000, 8, 6)}, {PID: 2, Name: "server", Usage: usage(30_000, 5, 4)}}
+		if alter != nil {
+			alter(s.now, tree{r, &r.Tree[0], &r.Tree[1]})
+		}
+	})
+	s.read(event.PhaseSteady, int(plan.Schedule.DurationSeconds/plan.Schedule.SampleSeconds), plan.Schedule.SampleSeconds)
+	return s
+}
+
+// churn replaces the server every 15 s, and gives the reading's age within a lifetime.
+func churn(now float64, t tree) float64 {
+	t.child.PID += int(now / 15)
+	return math.Mod(now, 15)
+}
+
+func TestDrift(t *testing.T) {
+	churning := func(p *event.Plan) { p.Clients[0].Activity["churn"] = "15" }
+	own := func(p *event.Plan) { p.Clients[0].Activity = nil }
+	spike := func(now float64, t tree) { *t.P99Ms += 9 * math.Floor(now/60) }
+	parentGrows := func(now float64, t tree) { *t.parent.RSSKB += int64(200 * now) }
+	dies := func(at float64) func(float64, tree) {
+		return func(now float64, t tree) {
+			if now > at {
+				t.Tree, t.Processes, t.Usage = nil, 1, t.parent.Usage
+			}
+		}
+	}
+	for _, c := range []struct {
+		name  string
+		plan  func(*event.Plan)
+		alter func(float64, tree)
+		want  []string
+		says  string
+	}{
+		{name: "healthy"},
+		{name: "the instrument's memory", alter: parentGrows},
+		{name: "a driver's memory", plan: own, alter: parentGrows, want: []string{"failed memory drift"}, says: "parent process"},
+		{
+			name: "a steady leak", want: []string{"failed memory drift"}, says: "720000kB per hour",
+			alter: func(now float64, t tree) { *t.child.RSSKB += int64(200 * now) },
+		},
+		{
+			name: "a leak inside the limit", want: []string{"suspect memory trend"}, says: "per call",
+			alter: func(now float64, t tree) { *t.child.RSSKB += int64(60 * now) },
+		},
+		{
+			name: "a step", want: []string{"failed descriptors drift"}, says: "step at 35s",
+			alter: func(now float64, t tree) { *t.child.Descriptors += int64(now / 35) },
+		},
+		{
+			name: "a thread dies", want: []string{"failed threads drift"}, says: "fell from 4 to 3",
+			alter: func(now float64, t tree) { *t.child.Threads -= int64(now / 35) },
+		},
+		{name: "a descriptor flickers", alter: func(now float64, t tree) { *t.child.Descriptors += int64(now/5+1) % 2 }},
+		{name: "one slow window", alter: spike},
+		{name: "one slow window, row against row", plan: func(p *event.Plan) { p.Schedule.Readings = 1 }, alter: spike, want: []string{"failed latency latency"}},
+		{
+			name: "slows down", want: []string{"failed latency latency"}, says: "change of regime at 40s",
+			alter: func(now float64, t tree) { *t.P99Ms += 4 * math.Floor(now/40) },
+		},
+		{
+			name: "only errors", want: []string{"failed errors errors"},
+			alter: func(_ float64, t tree) { t.Failed, t.Consumed = t.Published, new(int64(0)) },
+		},
+		{
+			name: "hangs", want: []string{"failed progress moving"},
+			alter: func(_ float64, t tree) { *t.Published = min(*t.Published, 3000); t.Consumed = t.Published },
+		},
+		{name: "the server dies in the warm-up", alter: dies(6), want: []string{"failed liveness children"}},
+		{name: "a driver's server dies", plan: own, alter: dies(30), want: []string{"failed liveness children"}},
+		{name: "a wrapper's helper ends in the warm-up", plan: own, alter: dies(6)},
+		{name: "the server is replaced unasked", alter: func(now float64, t tree) { t.child.PID += int(now / 35) }, want: []string{"failed liveness children"}},
+		{name: "churn", plan: churning, alter: func(now float64, t tree) {
+			if churn(now, t) == 0 {
+				t.child.Usage = usage(3000, 3, 1)
+			}
+		}},
+		{
+			name: "a leak under churn", plan: churning, want: []string{"failed memory lifetimes"}, says: "3 of 3 lifetimes",
+			alter: func(now float64, t tree) { *t.child.RSSKB += int64(600 * churn(now, t)) },
+		},
+		{
+			name: "a leak under churn in a CSV", plan: func(p *event.Plan) { own(p); p.Imported = event.CMCP }, want: []string{"failed descriptors lifetimes"},
+			alter: func(now float64, t tree) { *t.child.Descriptors += int64(math.Mod(now, 15)) },
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			plan := driftPlan()
+			if c.plan != nil {
+				c.plan(plan)
+			}
+			v := steady(plan, c.alter).decide()
+			expect(t, v, c.want...)
+			if c.says != "" {
+				says(t, v.Findings[0], c.says)
+			}
+		})
+	}
+}
+
+func TestDriftWithTooLittleEvidenceIsIncomplete(t *testing.T) {
+	short := driftPlan()
+	short.Schedule.WarmupSeconds = 50
+	for name, s := range map[string]*script{
+		"a long warm-up":  steady(short, nil),
+		"short lifetimes": steady(driftPlan(), func(now float64, t tree) { t.child.PID += int(now / 10) }),
+	} {
+		if v := s.decide(); v.Outcome != event.Incomplete || v.Reason == "" {
+			t.Errorf("%s: %+v", name, v)
+		}
+	}
+}
+
+func TestADriverMayEndOnTime(t *testing.T) {
+	for duration, want := range map[float64][]string{65: nil, 70: {"failed liveness running"}} {
+		plan := driftPlan()
+		s := steady(plan, nil)
+		plan.Schedule.DurationSeconds = duration
+		s.emit(&event.Exited{Client: name, Code: new(0)}, &event.Reading{Clients: []event.ClientReading{{Client: name, Gone: true}}})
+		v := s.decide()
+		expect(t, v, want...)
+		if parts := v.Clients[0].Parts; len(parts) != 2 || *parts[1].After.RSSKB != 30_000 {
+			t.Errorf("parts: %+v", parts)
+		}
+	}
+}
