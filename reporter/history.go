@@ -16,6 +16,8 @@ const (
 	processesColumn
 	latencyColumn
 	recoveriesColumn
+	publishedColumn
+	consumedColumn
 	totalsColumns
 
 	usageColumns          = processesColumn
@@ -65,6 +67,7 @@ func (h *history) add(c *event.ClientReading, now float64) {
 		row[processesColumn] = float32(c.Processes)
 	}
 	row[recoveriesColumn] = float32(h.recoveries)
+	row[publishedColumn], row[consumedColumn] = cell(c.Published), cell(c.Consumed)
 	h.totals.Add(now, row[:])
 	h.hasReadings = true
 

@@ -41,7 +41,7 @@ func (r *report) jobSummary() string {
 		rows = rows[:jobSummaryRows]
 	}
 	m.table(overview(rows))
-	m.paragraph(r.schedule() + " " + r.recoveries())
+	m.paragraph(r.method())
 	m.paragraph(r.sensitivity())
 	r.markRemarks(&m)
 	return m.String()

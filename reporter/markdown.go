@@ -64,7 +64,7 @@ func (m *markdown) quote(lines []string) {
 func (r *report) writeMarkdown(w io.Writer) error {
 	var m markdown
 	m.block("# Soak — %s", escape(r.plan.Stamp))
-	m.block("%s", escape(strings.TrimSpace(r.schedule()+" "+r.recoveries())))
+	m.paragraph(r.method())
 	m.block("**%s**", escape(string(r.verdict.Outcome)))
 	if r.verdict.Outcome == event.Incomplete {
 		m.paragraph("There is " + r.headline())

@@ -38,10 +38,10 @@ func (r *report) facts(row row, f event.Finding) []web.Fact {
 		add("Since", phrase.Duration(math.Round(*f.SinceSeconds))+" into the run")
 	}
 	add("After fault", string(f.Fault))
-	if f.Process == "" {
+	if f.Process == "" && isGrowth(f) {
 		add("Before and after", row.change(f.Kind))
 	}
-	if f.Limit != nil {
+	if f.Limit != nil && isGrowth(f) {
 		add("Limit", amount(f.Kind, *f.Limit))
 	}
 	if f.Low != nil && f.High != nil {
@@ -50,7 +50,7 @@ func (r *report) facts(row row, f event.Finding) []web.Fact {
 	add("Shape", string(f.Shape))
 	add("Follows", f.Follows)
 	add("Process", string(f.Process))
-	if res, _ := resourceOf(f.Kind); res.metric != "" || f.Kind == event.Processes {
+	if isGrowth(f) && f.Kind != event.Latency {
 		add("What leaked", f.Detail)
 	} else {
 		add("Detail", f.Detail)
@@ -63,15 +63,15 @@ func (r *report) plot(row row, f event.Finding) *web.Plot {
 	res, _ := resourceOf(f.Kind)
 	source, column, recoveries := row.totals, res.column, recoveriesColumn
 	// direct says that the finding's figures are those of the charted line.
-	direct := true
+	direct := isGrowth(f)
 	switch gauge := row.gauges[string(f.Kind)]; {
 	case res.metric != "" && f.Process != "" && row.parts != nil:
 		source, recoveries = row.parts, partsRecoveriesColumn
 		res.title += " of the " + string(f.Process)
 		if f.Process == event.Child {
 			column += usageColumns
-			if direct = row.mostInTree <= 2; !direct {
-				res.title += "ren together"
+			if row.mostInTree > 2 {
+				res.title, direct = res.title+"ren together", false
 			}
 		}
 	case res.title != "":
@@ -80,9 +80,9 @@ func (r *report) plot(row row, f event.Finding) *web.Plot {
 	case f.Kind == event.Liveness:
 		// A death is often the end of some growth.
 		res, _ = resourceOf(event.Memory)
-		column, direct = res.column, false
-	case f.Kind == event.Progress && row.Recoveries != nil && r.closes.cycles > 0:
-		res.title, column, direct = "Confirmed recoveries", recoveriesColumn, false
+		column = res.column
+	case f.Kind == event.Progress:
+		res.title, column = row.stalled(f)
 	default:
 		return nil
 	}
@@ -99,6 +99,31 @@ func (r *report) plot(row row, f event.Finding) *web.Plot {
 		}
 	}
 	return plot
+}
+
+// stalled picks what shows a lack of progress: the recoveries where a fault is
+// to blame, and otherwise the counter that stood still first.
+func (row row) stalled(f event.Finding) (title string, column int) {
+	published, consumed := lastChange(row.totals, publishedColumn), lastChange(row.totals, consumedColumn)
+	switch {
+	case f.Rule == "recovers":
+		return "Confirmed recoveries", recoveriesColumn
+	case published < consumed:
+		return "Published", publishedColumn
+	default:
+		return "Consumed", consumedColumn
+	}
+}
+
+// lastChange is the last row in which a column rose. It is past the end for one that was never read.
+func lastChange(s *series.Series, column int) int {
+	last, highest := s.Len(), series.Missing
+	for row := range s.Len() {
+		if value := s.Row(row)[column]; value > highest || series.IsMissing(highest) && !series.IsMissing(value) {
+			last, highest = row, value
+		}
+	}
+	return last
 }
 
 // since is when a finding began, on the charts' clock.

@@ -32,6 +32,21 @@ var resources = []resource{
 	{kind: event.Disturbance, note: "untested"},
 }
 
+// ruleNotes has the notes of the rules that say something else than their kind
+// suggests. Their figures are not those of the kind's chart.
+var ruleNotes = map[string]string{
+	"readable":    "not measured",
+	"children":    "process gone",
+	"connections": "extra connections",
+	"dial-storm":  "dial storm",
+}
+
+// isGrowth reports whether a finding, and so its limit, is about the level of a resource or a gauge.
+func isGrowth(f event.Finding) bool {
+	res, rank := resourceOf(f.Kind)
+	return ruleNotes[f.Rule] == "" && (res.title != "" || rank == len(resources))
+}
+
 // resourceOf takes a kind that is not in the table for a gauge, which ranks last.
 func resourceOf(kind event.Kind) (r resource, rank int) {
 	if i := slices.IndexFunc(resources, func(r resource) bool { return r.kind == kind }); i >= 0 {

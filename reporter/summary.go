@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"text/tabwriter"
 	"unicode/utf8"
@@ -57,7 +58,7 @@ func (f *Fold) WriteSummary(w io.Writer, v *event.Verdict, t Terminal) error {
 		}
 	}
 	rows, omitted := r.summaryRows()
-	section(phrase.Plain(r.title() + ": " + r.schedule()))
+	section(phrase.Plain(r.title() + ". " + r.schedule()))
 	section(t.overview(rows), omitted)
 	section(plainLines(r.measurements(rows)))
 	section(plainLines(append(r.remarks(), r.sensitivity())))
@@ -113,8 +114,9 @@ var sparkTitles = []string{"memory", "descriptors", "threads"}
 func (row row) sparkCells(width int) []string {
 	figures := usageCells(row.Before, row.after())
 	cells := make([]string, len(sparkTitles))
+	lived := max(int(math.Round(row.lived*float64(width))), 1)
 	for i, column := range []int{memoryColumn, descriptorsColumn, threadsColumn} {
-		cells[i] = sparkline(row.totals, column, width) + " " + figures[2*i] + "→" + figures[2*i+1]
+		cells[i] = sparkline(row.totals, column, lived) + strings.Repeat(" ", width-lived+1) + figures[2*i] + "→" + figures[2*i+1]
 	}
 	return cells
 }
@@ -170,10 +172,10 @@ func (r *report) findingLines(t Terminal) (lines []string) {
 	drift := r.plan.Gate == event.Drift
 	for _, status := range []event.Status{event.StatusKnown, event.StatusSuspect, event.StatusFailed} {
 		for _, f := range r.findings(status) {
-			if status != event.StatusFailed || !drift {
-				lines = append(lines, t.paint(statusColours[status], string(status)+":")+" "+phrase.Plain(f.Message))
-			} else {
+			if drift && status == event.StatusFailed {
 				lines = append(lines, failLine(f))
+			} else {
+				lines = append(lines, t.paint(statusColours[status], string(status)+":")+" "+phrase.Plain(f.Message))
 			}
 			for _, line := range f.Output {
 				lines = append(lines, "  | "+phrase.Plain(line))

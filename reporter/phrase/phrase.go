@@ -45,13 +45,13 @@ func Exact(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64
 
 // Number gives a measurement to three significant digits, or whole where it has more.
 func Number(value float64) string {
-	if value == 0 {
+	const mostDecimals = 6
+	if math.Abs(value) < math.Pow10(-mostDecimals) {
 		return "0"
 	}
 	decimals := 2 - int(math.Floor(math.Log10(math.Abs(value))))
-	scale := math.Pow10(min(max(decimals, 0), 6))
-	// Adding zero turns a negative zero into a plain one.
-	return Exact(math.Round(value*scale)/scale + 0)
+	scale := math.Pow10(min(max(decimals, 0), mostDecimals))
+	return Exact(math.Round(value*scale) / scale)
 }
 
 // Count gives a count, or Absent.

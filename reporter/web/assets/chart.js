@@ -114,7 +114,7 @@ class Chart {
     const whole = this.data.values.every((value) => value == null || Number.isInteger(value));
     return {
       ...this.size(),
-      padding: [6, 10, 0, 0],
+      padding: [this.data.since == null ? 6 : 18, 10, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false } },
       scales: {
@@ -189,11 +189,11 @@ class Chart {
   }
 }
 
-// clipped runs draw with the canvas limited to the plotting area.
-function clipped({ ctx, bbox }, draw) {
+// onCanvas runs draw with the canvas limited to the width of the plot.
+function onCanvas({ ctx, bbox }, draw) {
   ctx.save();
   ctx.beginPath();
-  ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
+  ctx.rect(bbox.left, 0, bbox.width, bbox.top + bbox.height);
   ctx.clip();
   ctx.font = AXIS_FONT.replace('11', 11 * uPlot.pxRatio);
   ctx.textAlign = 'left';
@@ -205,7 +205,7 @@ function clipped({ ctx, bbox }, draw) {
 // drawTimeline shades the phases in which nothing is measured, and ticks off the faults.
 function drawTimeline(plot, { timeline, colours }) {
   const x = (at) => plot.valToPos(at, 'x', true);
-  clipped(plot, (ctx, box, px) => {
+  onCanvas(plot, (ctx, box, px) => {
     timeline.phases.forEach((phase, i) => {
       if (phase.name === 'cycling' || phase.name === 'steady') return;
       const [from, to] = [x(phase.at), x(timeline.phases[i + 1]?.at ?? timeline.end)];
@@ -215,6 +215,7 @@ function drawTimeline(plot, { timeline, colours }) {
       if (ctx.measureText(phase.name).width + 8 * px < to - from) ctx.fillText(phase.name, from + 4 * px, box.top + 2 * px);
     });
     ctx.fillStyle = colours.quiet;
+    ctx.globalAlpha = 0.6;
     let previous = -Infinity;
     for (const fault of timeline.faults) {
       const left = Math.round(x(fault.at));
@@ -225,23 +226,26 @@ function drawTimeline(plot, { timeline, colours }) {
   });
 }
 
-// drawMarks draws a finding's limit and its beginning, each with its name.
+// drawMarks draws a finding's limit and its beginning. The latter's name stands
+// above the plot, where the limit cannot cross it.
 function drawMarks(plot, { limit, since }, colours) {
-  clipped(plot, (ctx, box, px) => {
+  onCanvas(plot, (ctx, box, px) => {
+    const [right, bottom] = [box.left + box.width, box.top + box.height];
     ctx.fillStyle = colours.ink;
     if (limit != null) {
       const y = Math.round(plot.valToPos(limit, 'y', true));
-      ctx.fillRect(box.left, y, box.width, px);
-      const label = `limit ${number(limit)}${y < box.top ? ' ↑' : ''}`;
-      ctx.textAlign = 'right';
-      ctx.fillText(label, box.left + box.width - 4 * px, Math.max(y + 4 * px, box.top + 16 * px));
+      const above = y < box.top;
+      if (!above && y <= bottom) ctx.fillRect(box.left, y, box.width, px);
+      const top = Math.min(Math.max(y, box.top) + 4 * px, bottom - 18 * px);
+      ctx.textAlign = above ? 'center' : 'right';
+      ctx.fillText(`limit ${number(limit)}${above ? ' ↑' : ''}`, above ? box.left + box.width / 2 : right - 4 * px, top);
     }
-    if (since != null) {
-      const x = Math.round(plot.valToPos(since, 'x', true));
+    const x = since == null ? NaN : Math.round(plot.valToPos(since, 'x', true));
+    if (x >= box.left && x <= right) {
       const late = x > box.left + box.width / 2;
-      ctx.fillRect(x, box.top, px, box.height);
+      ctx.fillRect(x, 2 * px, px, bottom - 2 * px);
       ctx.textAlign = late ? 'right' : 'left';
-      ctx.fillText(`since ${clock(since)}`, x + (late ? -4 : 4) * px, box.top + 16 * px);
+      ctx.fillText(`since ${clock(since)}`, x + (late ? -4 : 4) * px, 2 * px);
     }
   });
 }

@@ -2,8 +2,6 @@
 const FEW = 8;
 const PAGE = 50;
 
-const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-
 function badge(status, text) {
   return h('span', { class: 'badge', 'data-status': status }, text);
 }
@@ -21,7 +19,7 @@ function verdictHeader({ title, outcome, headline, progress, sensitivity }) {
   ].filter(Boolean).join(' · ');
   return h('header', { class: 'verdict', 'data-outcome': outcome ?? '' },
     h('p', { class: 'eyebrow' }, `${title} · ${clock(elapsed)}`),
-    h('h1', {}, h('span', { class: 'outcome' }, outcome ?? (ended ? 'STOPPED' : 'RUNNING')), ' ', outcome ? sentence(headline) : state),
+    h('h1', {}, h('span', { class: 'outcome' }, outcome ?? (ended ? 'STOPPED' : 'RUNNING')), ' ', outcome ? headline : state),
     left != null && h('progress', { max: elapsed + left, value: elapsed, 'aria-label': 'Progress of the run' }),
     sensitivity && h('p', { class: 'quiet' }, sensitivity));
 }
