@@ -8,6 +8,6 @@ cooldownSeconds: 2
 stallSeconds: 20
 launch:
   healthy:
-    activity: {driver: nats, rate: 1000, samples: 10}
+    activity: {driver: nats, rate: "200,20", samples: 10}
   leaky:
-    activity: {driver: nats, rate: 1000, samples: 10, leak: descriptors}
+    activity: {driver: nats, rate: "200,20", samples: 10, leak: descriptors}
