@@ -5,27 +5,35 @@ import (
 	"strings"
 )
 
-// variables are cMCP's. They apply under the drift gate and to the nightly.
+// variables are cMCP's. They apply under the drift gate.
 var variables = []struct{ name, key string }{
 	{"SOAK_DURATION", "durationSeconds"},
 	{"SOAK_WARMUP", "warmupSeconds"},
 	{"SOAK_INTERVAL", "sampleSeconds"},
 	{"SOAK_CHURN", "churn"},
 	{"SOAK_OUT", "csv"},
-	{"SOAK_NIGHTLY_DIR", "nightly.dir"},
 }
 
-// environment is the layer that the variables make. An empty one is unset.
+const nightDirVariable = "SOAK_NIGHTLY_DIR"
+
+// environment is the layer that the variables make.
 func environment() (Layer, error) {
 	var layers []Layer
 	for _, v := range variables {
-		if value := strings.TrimSpace(os.Getenv(v.name)); value != "" {
-			layer, err := Set(v.name, v.key, value)
-			if err != nil {
-				return Layer{}, err
-			}
-			layers = append(layers, layer)
+		layer, err := variableLayer(v.name, v.key)
+		if err != nil {
+			return Layer{}, err
 		}
+		layers = append(layers, layer)
 	}
 	return Merge(layers...), nil
+}
+
+// variableLayer takes an empty variable for an unset one.
+func variableLayer(name, key string) (Layer, error) {
+	value := strings.TrimSpace(os.Getenv(name))
+	if value == "" {
+		return Layer{}, nil
+	}
+	return Set(name, key, value)
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"reflect"
@@ -8,6 +9,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/soakctl/soakctl/bus/event"
 )
 
 // Night is a nightly's resolved settings.
@@ -17,60 +20,95 @@ type Night struct {
 	Rebuild        [][]string
 	KeepDays       int
 	OnFailure      []string
+	// CommandSeconds limits each step of the rebuild, and OnFailure.
+	CommandSeconds float64
 	Legs           []NightLeg
 }
 
-// NightLeg is one soak of a night. Its plan is resolved when its turn comes,
-// after the rebuild.
+// NightLeg is one soak of a night.
 type NightLeg struct {
 	Name    string
 	Request Request
 }
 
-// Night resolves the request's nightly section. A file that has no legs gets cMCP's.
+// Night resolves the request's nightly section. An error that comes with Dir
+// set concerns the rest, and the night can still be marked as failed.
 func (r Request) Night() (Night, error) {
-	variables, err := environment()
+	// Only the places are wanted here. A leg resolves its own gate, and reports a bad variable.
+	ungated := r
+	ungated.File, ungated.Flags = r.File.without("gate"), r.Flags.without("gate")
+	res, err := ungated.resolver()
 	if err != nil {
 		return Night{}, err
 	}
-	original := preset("nightly")
-	own := r.File.at("nightly", "legs") != nil
-	if own {
-		// Another project's nightly has its own rebuild, or none.
-		original.at("nightly", "rebuild").Content = nil
-	}
-	merged := Merge(original, r.File, variables, r.Flags)
-	res, err := r.resolver()
+	place, err := variableLayer(nightDirVariable, "nightly.dir")
 	if err != nil {
 		return Night{}, err
 	}
+	merged := Merge(r.nightPreset(res), r.File, place, r.Flags)
 	s, err := merged.settings()
 	if err != nil {
 		return Night{}, err
 	}
 	night := Night{
-		Workspace: res.Workspace, Dir: within(res.Workspace, s.Nightly.Dir),
-		KeepDays: s.Nightly.KeepDays, OnFailure: res.words(s.Nightly.OnFailure),
+		Workspace: res.Workspace, Dir: within(res.Workspace, res.placeholders().Replace(s.Nightly.Dir)),
+		KeepDays: s.Nightly.KeepDays, OnFailure: res.words(s.Nightly.OnFailure), CommandSeconds: s.Nightly.CommandSeconds,
 	}
 	rebuild, err := rebuildWanted()
-	if err != nil {
-		return night, err
-	}
 	for _, step := range s.Nightly.Rebuild {
-		if rebuild && len(step) > 0 {
-			night.Rebuild = append(night.Rebuild, res.words(step))
+		if words := res.words(step); rebuild && len(words) > 0 {
+			night.Rebuild = append(night.Rebuild, words)
 		}
 	}
 	var names []string
-	for i, node := range merged.at("nightly", "legs").Content {
-		name := s.Nightly.Legs[i].Name
-		names = append(names, name)
-		night.Legs = append(night.Legs, NightLeg{name, Request{File: Merge(r.File, Layer{node}), Flags: r.Flags, leg: name}})
+	for _, leg := range s.Nightly.Legs {
+		names = append(names, leg.Name)
 	}
 	if len(names) == 0 || slices.Contains(names, "") {
 		return night, errors.New("nightly.legs needs at least one leg, and each leg needs a name")
 	}
-	return night, checkNames("leg", names)
+	if night.CommandSeconds == 0 {
+		night.CommandSeconds, err = 1, errors.New("nightly.commandSeconds must be more than 0")
+	}
+	if err := cmp.Or(err, checkNames("leg", names)); err != nil {
+		return night, err
+	}
+	for i, node := range merged.at("nightly", "legs").Content {
+		night.Legs = append(night.Legs, NightLeg{names[i], r.asLeg(names[i], Layer{node})})
+	}
+	return night, nil
+}
+
+// nightPreset gives cMCP's rebuild and legs to a request that has no soak of its own.
+func (r Request) nightPreset(res *resolver) Layer {
+	ownSoak := len(res.defined()) > 0 || res.checkout
+	if r.File.at("nightly", "legs") != nil || ownSoak && len(glob(res.Workspace, "tests/soak/*")) == 0 {
+		return preset("nightly")
+	}
+	return Merge(preset("nightly"), preset("night-cmcp"))
+}
+
+// asLeg lays a leg's keys over the file's.
+func (r Request) asLeg(name string, own Layer) Request {
+	shared, flags := r.File, r.Flags
+	if gate := Merge(shared, own, flags).at("gate"); gate == nil || gate.Value != string(event.Drift) {
+		// A duration that all the legs share is meant for the drift ones.
+		shared, flags = shared.without("durationSeconds"), flags.without("durationSeconds")
+	}
+	return Request{File: Merge(shared, own), Flags: flags, leg: name}
+}
+
+func (l Layer) without(name string) Layer {
+	if l.node == nil {
+		return l
+	}
+	rest := &yaml.Node{Kind: yaml.MappingNode}
+	for key, value := range pairs(l.node) {
+		if key.Value != name {
+			rest.Content = append(rest.Content, key, value)
+		}
+	}
+	return Layer{rest}
 }
 
 func rebuildWanted() (bool, error) {

@@ -94,11 +94,12 @@ type Known struct {
 
 // Nightly is the nightly's own section.
 type Nightly struct {
-	Dir       string  `yaml:"dir" doc:"The folder that holds the dated folders."`
-	Rebuild   []Words `yaml:"rebuild" doc:"Programs to run before the legs."`
-	KeepDays  int     `yaml:"keepDays" doc:"Delete nights older than this. 0 keeps everything."`
-	OnFailure Words   `yaml:"onFailure" doc:"A program to run after a failed night."`
-	Legs      []Leg   `yaml:"legs" doc:"The soaks, run one after another."`
+	Dir            string  `yaml:"dir" doc:"The folder that holds the dated folders."`
+	Rebuild        []Words `yaml:"rebuild" doc:"Programs to run before the legs."`
+	KeepDays       int     `yaml:"keepDays" doc:"Delete nights older than this. 0 keeps everything."`
+	OnFailure      Words   `yaml:"onFailure" doc:"A program to run after a failed night."`
+	CommandSeconds float64 `yaml:"commandSeconds" doc:"The time limit of each step of the rebuild, and of onFailure."`
+	Legs           []Leg   `yaml:"legs" doc:"The soaks, run one after another."`
 }
 
 // Leg is one soak of a nightly: a name, and keys laid over the file's others.

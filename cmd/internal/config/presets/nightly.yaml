@@ -1,7 +1,5 @@
-# The nightly of a cMCP checkout.
+# What every nightly starts from. A file without legs is its own one leg.
 nightly:
   dir: ~/.cmcp-soak
-  rebuild: [[make, clean], [make], [make, soak-build, soak-http-build]]
-  legs:
-    - {name: stdio, gate: drift, clients: [stdio]}
-    - {name: http, gate: drift, clients: [http]}
+  commandSeconds: 3600
+  legs: [{name: soak}]
