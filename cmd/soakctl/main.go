@@ -27,6 +27,8 @@ func newApp() *cli.App {
 			initCommand(),
 			runCommand(),
 			replayCommand(),
+			compareCommand(),
+			nightlyCommand(),
 			watchCommand(),
 			loadsCommand(),
 			loadCommand(),

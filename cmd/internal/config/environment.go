@@ -14,7 +14,8 @@ var variables = []struct{ name, key string }{
 	{"SOAK_OUT", "csv"},
 }
 
-const nightDirVariable = "SOAK_NIGHTLY_DIR"
+// NightDirVariable names the folder that holds the nights.
+const NightDirVariable = "SOAK_NIGHTLY_DIR"
 
 // environment is the layer that the variables make.
 func environment() (Layer, error) {

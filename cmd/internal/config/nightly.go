@@ -41,7 +41,7 @@ func (r Request) Night() (Night, error) {
 	if err != nil {
 		return Night{}, err
 	}
-	place, err := variableLayer(nightDirVariable, "nightly.dir")
+	place, err := variableLayer(NightDirVariable, "nightly.dir")
 	if err != nil {
 		return Night{}, err
 	}

@@ -22,20 +22,20 @@ type History struct {
 // ReadHistory reads one small file a night, and no log. A folder that does not
 // exist has no nights.
 func ReadHistory(dir string) (History, error) {
-	history := History{Dir: dir, Nights: []Night{}}
-	dates, err := datesIn(dir)
-	if err != nil {
-		return history, err
-	}
 	// Asked first, so that a night which ends meanwhile is not taken for a killed one.
-	running := locked(dir)
+	nights, err := readNights(dir, locked(dir))
+	return History{Dir: dir, Nights: nights, Creeps: creeps(nights)}, err
+}
+
+func readNights(dir string, running bool) ([]Night, error) {
+	dates, err := datesIn(dir)
+	nights := []Night{}
 	for _, date := range dates {
 		if night, ok := readNight(filepath.Join(dir, date), running); ok {
-			history.Nights = append(history.Nights, night)
+			nights = append(nights, night)
 		}
 	}
-	history.Creeps = creeps(history.Nights)
-	return history, nil
+	return nights, err
 }
 
 // datesIn lists the dated folders, oldest first. A link is not one.
@@ -69,11 +69,12 @@ func readNight(dir string, running bool) (Night, bool) {
 		night.Status = Passed
 	case !ours:
 		return night, false
-	case running && r.Status == Running:
+	case running:
+		night.Status = Running
 	default:
 		night.Status = Failed
 	}
-	if night.Status == Failed && r.Status == Running {
+	if ours && night.Status == Failed && r.Status != Failed {
 		night.abandon(cutShort)
 	}
 	night.Date, night.Dir = filepath.Base(dir), dir

@@ -1,0 +1,82 @@
+package nightly
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/soakctl/soakctl/bus/event"
+	"github.com/soakctl/soakctl/reporter/phrase"
+)
+
+const (
+	// grace is how long a command has between TERM and KILL.
+	grace = 3 * time.Second
+	// mostOutput keeps a looping build from filling the disk.
+	mostOutput = 64 << 20
+)
+
+// command runs one of the user's programs in the workspace, with its output in the log.
+func (r *runner) command(ctx context.Context, words []string) error {
+	shown := event.NewRedactor(event.SecretsIn(words...)).Redact(strings.Join(words, " "))
+	r.log.say("$ %s", shown)
+	ctx, cancel := context.WithTimeout(ctx, event.Duration(r.CommandSeconds))
+	defer cancel()
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	output := &capped{to: r.log, room: mostOutput}
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Workspace, r.environment(), output, output
+	// With no terminal, a prompt for a password fails where it would otherwise wait all night.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = grace
+	err := cmd.Start()
+	if err == nil {
+		r.sentry.watch(cmd.Process.Pid)
+		if err = cmd.Wait(); ctx.Err() != nil {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		}
+		r.sentry.watch(0)
+	}
+	if output.midLine {
+		r.log.say("")
+	}
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("`%s` had not ended in time, and was stopped (nightly.commandSeconds is %s)", shown, phrase.Exact(r.CommandSeconds))
+	// A build may leave a server of its own running, which holds the output open.
+	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+		return fmt.Errorf("`%s`: %w", shown, err)
+	}
+	return nil
+}
+
+func (r *runner) environment() []string {
+	return append(os.Environ(), "PWD="+r.Workspace, "SOAK_NIGHT="+r.dir)
+}
+
+// capped drops what is written past its room.
+type capped struct {
+	to      io.Writer
+	room    int
+	midLine bool
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	kept := p[:min(len(p), c.room)]
+	if len(kept) == 0 {
+		return len(p), nil
+	}
+	_, err := c.to.Write(kept)
+	c.midLine = kept[len(kept)-1] != '\n'
+	if c.room -= len(kept); c.room == 0 {
+		_, err = io.WriteString(c.to, "\n[the rest of this output is left out]\n")
+		c.midLine = false
+	}
+	return len(p), err
+}

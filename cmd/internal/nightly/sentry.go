@@ -1,0 +1,61 @@
+package nightly
+
+import (
+	"fmt"
+	"io"
+	"os/exec"
+	"syscall"
+)
+
+// sentry is a shell that waits for the end of a pipe from this process, and so
+// learns of even a KILL. It then does what the nightly no longer can. It shares
+// the locks, so that it never marks a later attempt's folder.
+type sentry struct {
+	cmd  *exec.Cmd
+	pipe io.WriteCloser
+}
+
+// sentryScript gets onFailure as its arguments. Each line of its input is the
+// process group of the command that is running, or 0.
+const sentryScript = `
+trap '' HUP INT TERM
+group=0
+while read -r line; do
+	[ "$line" = dismissed ] && exit
+	group=$line
+done
+[ "$group" = 0 ] || kill -s KILL -- "-$group"
+[ -e "$SOAK_NIGHT/PASSED" ] && exit
+echo "FAILED: the nightly was killed" >>"$SOAK_NIGHT/log.txt"
+true >"$SOAK_NIGHT/FAILED"
+trap - HUP INT TERM
+exec "$@" 3<&- 4<&- >>"$SOAK_NIGHT/log.txt" 2>&1
+`
+
+func postSentry(r *runner, held locks) (*sentry, error) {
+	cmd := exec.Command("/bin/sh", append([]string{"-c", sentryScript, "soak-sentry"}, r.OnFailure...)...)
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = r.Workspace, r.environment(), held
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	pipe, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the nightly's sentry: %w", err)
+	}
+	return &sentry{cmd, pipe}, nil
+}
+
+// watch names the process group to end if this process is killed.
+func (s *sentry) watch(group int) {
+	if s != nil {
+		fmt.Fprintln(s.pipe, group)
+	}
+}
+
+func (s *sentry) dismiss() {
+	if s != nil {
+		fmt.Fprintln(s.pipe, "dismissed")
+		_ = s.cmd.Wait()
+	}
+}
