@@ -61,8 +61,8 @@ func Analyse(c Course, scale Scale) Fit {
 	if n < 2 || c.Points[n-1].X <= c.Points[0].X {
 		return Fit{Shape: event.ShapeFlat}
 	}
-	if scale.Whole && clearance(c.Points, 0.5, 0.5) > 0 {
-		c.Points = withoutDips(c.Points)
+	if scale.Whole {
+		c = withoutDips(c)
 	}
 	floor := neverReturned(c)
 	fit := Fit{Span: floor.span(), Noise: clearance(c.Points, 0.5, 0.5)}
@@ -86,6 +86,11 @@ func Analyse(c Course, scale Scale) Fit {
 		if floor.at(1)-lowEarly(c.Points) < noise {
 			sustained, fit.Doubtful = false, false
 		}
+	}
+	wander := beyondWander(c.Points, scale)
+	least = max(least, wander)
+	if sustained && line.gain(0, 1) < wander {
+		sustained, fit.Doubtful = false, true
 	}
 	fit.Late = line.gain(0.5, 1)
 	fit.Rate, fit.Low, fit.High = line.slope(scale.Whole)

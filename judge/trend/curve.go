@@ -55,6 +55,15 @@ func (c curve) relapse() float64 {
 	return worst
 }
 
+func (c curve) falls() (n int) {
+	for i := 1; i < len(c); i++ {
+		if c[i].Y < c[i-1].Y {
+			n++
+		}
+	}
+	return n
+}
+
 // maxSteps is how many separate jumps are steps and not yet a staircase.
 const maxSteps = 3
 
@@ -109,10 +118,10 @@ func ceiling(course Course, floor curve) float64 {
 // the lowest that follows them.
 func clearance(points curve, from, quantile float64) float64 {
 	var heights []float64
-	lowest := math.Inf(1)
+	floor := math.Inf(1)
 	for _, p := range slices.Backward(points[points.index(from):]) {
-		lowest = min(lowest, p.Y)
-		heights = append(heights, p.Y-lowest)
+		floor = min(floor, p.Y)
+		heights = append(heights, p.Y-floor)
 	}
 	return Quantile(heights, quantile)
 }
@@ -126,21 +135,13 @@ func lowEarly(points curve) float64 {
 	return Quantile(values, 0.25)
 }
 
-// withoutDips lifts each point that lies below both its neighbours. A reading
-// that catches a client between two connections says nothing of its floor.
-func withoutDips(points []Point) []Point {
-	lifted := slices.Clone(points)
-	for i := 1; i < len(points)-1; i++ {
-		lifted[i].Y = max(points[i].Y, min(points[i-1].Y, points[i+1].Y))
-	}
-	return lifted
-}
-
 // envelope is the lowest value in a window of an eighth of the points, sliding
 // along them. It takes out the teeth that a collector leaves, and a line keeps
 // its slope.
-func envelope(points []Point) curve {
-	window := max(1, len(points)/8)
+func envelope(points []Point) curve { return lowest(points, max(1, len(points)/8)) }
+
+// lowest gives the lowest value in a window of so many points, sliding along them.
+func lowest(points []Point, window int) curve {
 	line := make(curve, len(points)-window+1)
 	// rising indexes the window's candidates for the lowest, lowest first.
 	var rising []int

@@ -56,6 +56,8 @@ func line(total float64) maker {
 	return func(*rand.Rand, int) shape { return func(place float64) float64 { return total * place } }
 }
 
+func each(r *rand.Rand, n int) shape { return whole(line(float64(n)))(r, n) }
+
 func whole(m maker) maker {
 	return func(r *rand.Rand, n int) shape {
 		s := m(r, n)
@@ -82,6 +84,12 @@ func warming(size float64) maker {
 func burst(r *rand.Rand, _ int) shape {
 	height, at := between(r, 4, 12), between(r, 0.1, 0.9)
 	return func(place float64) float64 { return math.Floor(height * min(1, max(0, (place-at)*20))) }
+}
+
+// retiring gives back five things from the start-up, within a fifth of the run.
+func retiring(r *rand.Rand, _ int) shape {
+	at := between(r, 0, 0.2)
+	return func(place float64) float64 { return -5 * math.Ceil(place-at) }
 }
 
 // highWater is a pool that keeps the most that it ever needed at once.
@@ -131,7 +139,8 @@ var cases = []struct {
 	name  string
 	scale trend.Scale
 	make  maker
-	// least and most bound the share of runs that are called sustained.
+	// least and most bound the share of runs that are called sustained. A short
+	// run may miss a leak, and may cry wolf in shortExcess more of its runs.
 	least, most float64
 }{
 	{"three things opened late", trend.Counted, events(3, 1, 0), 0, 0},
@@ -140,31 +149,34 @@ var cases = []struct {
 	{"a pool that warms up", trend.Counted, whole(warming(16)), 0, 0.002},
 	{"a pool that grows in one burst", trend.Counted, burst, 0, 0.002},
 	{"a pool at its high-water mark", trend.Counted, highWater, 0, 0.01},
-	{"a pool, two late and some in flight", trend.Counted, sum(whole(warming(10)), events(2, 1, 0), flicker(0.4, 4, 1)), 0, 0.02},
+	{"a pool, two late and some in flight", trend.Counted, sum(whole(warming(10)), events(2, 1, 0), flicker(0.4, 4, 1)), 0, 0.005},
 	{"a count with dips", trend.Counted, flicker(0.2, 8, -1), 0, 0.005},
 	{"a noisy count", trend.Counted, whole(wander(8, 0.5)), 0, 0.005},
-	{"a count that wanders slowly", trend.Counted, whole(wander(4, 0.9)), 0, 0.03},
+	{"a count that wanders slowly", trend.Counted, whole(wander(4, 0.9)), 0, 0.005},
+	{"a count that wanders very slowly", trend.Counted, whole(wander(4, 0.98)), 0, 0.005},
+	{"one lost each time, some in flight", trend.Counted, sum(each, flicker(0.5, 4, 1)), 1, 1},
 	{"12 lost evenly", trend.Counted, whole(line(12)), 1, 1},
 	{"12 lost evenly, some in flight", trend.Counted, sum(whole(line(12)), flicker(0.5, 4, 1)), 0.97, 1},
 	{"12 lost evenly, a pool beneath", trend.Counted, sum(whole(line(12)), whole(warming(10))), 0.99, 1},
-	{"12 lost evenly, with dips", trend.Counted, sum(whole(line(12)), flicker(0.1, 3, -1)), 0.9, 1},
+	{"12 lost evenly, with dips", trend.Counted, sum(whole(line(12)), flicker(0.1, 3, -1)), 0.97, 1},
+	{"12 lost evenly, 5 given back early", trend.Counted, sum(whole(line(12)), retiring), 0.97, 1},
 	{"16 lost at random", trend.Counted, events(16, 1, 0), 0.93, 1},
 	{"12 lost at random in the second half", trend.Counted, events(12, 1, 0.5), 0.93, 1},
 	{"100 lost in a noisy count", trend.Counted, whole(sum(line(100), wander(8, 0.5))), 0.97, 1},
 
-	{"memory that warms up", percent, sum(warming(60), wander(0.4, 0)), 0, 0.1},
+	{"memory that warms up", percent, sum(warming(60), wander(0.4, 0)), 0, 0.02},
 	{"a cache that fills", percent, sum(filling(60), wander(0.4, 0)), 0, 0.005},
 	{"memory in two steps", percent, sum(events(2, 10, 0), wander(0.2, 0)), 0, 0.005},
-	{"a collector's short teeth", percent, sum(teeth(30, 8, 20), wander(0.4, 0)), 0, 0.03},
-	{"a collector's long teeth", percent, sum(teeth(30, 1.5, 8), wander(0.4, 0)), 0, 0.03},
-	{"memory that wanders", percent, wander(3, 0.9), 0, 0.03},
+	{"a collector's short teeth", percent, sum(teeth(30, 8, 20), wander(0.4, 0)), 0, 0.005},
+	{"a collector's long teeth", percent, sum(teeth(30, 1.5, 8), wander(0.4, 0)), 0, 0.005},
+	{"memory that wanders", percent, wander(3, 0.9), 0, 0.01},
 	{"memory up 10%", percent, sum(line(10), wander(0.4, 0)), 0.99, 1},
 	{"memory up 10% after a warm-up", percent, sum(line(10), warming(40), wander(0.4, 0)), 0.8, 1},
 	{"memory up 20% under short teeth", percent, sum(line(20), teeth(30, 8, 20)), 0.9, 1},
 	{"memory up 100% under long teeth", percent, sum(line(100), teeth(30, 3, 8)), 0.9, 1},
 }
 
-const baseline = 100
+const baseline, shortExcess = 100, 0.005
 
 func simulate(s shape, n int) trend.Course {
 	var series trend.Series
@@ -194,8 +206,12 @@ func TestErrorRates(t *testing.T) {
 			}
 			share := sustained / runs
 			row += fmt.Sprintf(" | %.1f (%.1f)", 100*share, 100*doubtful/runs)
-			if n >= 240 && (share < c.least || share > c.most) {
-				t.Errorf("%s over %d recoveries: %.3f called sustained, want %v to %v", c.name, n, share, c.least, c.most)
+			least, most := c.least, c.most
+			if n < 240 {
+				least, most = 0, most+shortExcess
+			}
+			if share < least || share > most {
+				t.Errorf("%s over %d recoveries: %.3f called sustained, want %v to %v", c.name, n, share, least, most)
 			}
 		}
 		t.Log(row + " |")
