@@ -30,11 +30,11 @@ func (c *client) breaches(resources []resource, v view) []event.Finding {
 
 // breach is the finding for growth past a limit.
 func (g growth) breach(limit float64, words string) event.Finding {
-	f := g.client.finding(g.kind, "%s grew from %s to %s, %s", g.subject(), g.value(g.before), g.value(g.after), words)
+	f := g.client.finding(g.kind, "%s grew %s, %s", g.subject(), g.levels(), words)
 	f.Limit = &limit
 	f.Process = g.role
 	if g.client.plan.Gate != event.Allowances {
-		g.addCourse(&f)
+		g.addCourse(&f, words)
 	}
 	g.addDetail(&f, g.client.holdings.latest)
 	return g.excuse(f)

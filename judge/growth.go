@@ -109,8 +109,9 @@ func (g growth) cause(f *event.Finding, measure func(share) float64) string {
 	return ", only after " + list(names)
 }
 
-// addCourse says how a resource that is past its limit got there.
-func (g growth) addCourse(f *event.Finding) {
+// addCourse says how a resource that is past its limit got there. The breach is
+// the limit in words.
+func (g growth) addCourse(f *event.Finding, breach string) {
 	if g.fit.Span == 0 {
 		return
 	}
@@ -126,7 +127,12 @@ func (g growth) addCourse(f *event.Finding) {
 	switch shape {
 	case event.ShapeSustained:
 		f.Follows = g.follows()
-		f.Message += ", a steady leak of " + g.pace(f, "") + g.cause(f, netGrowth)
+		if c := g.client; c.faulted() && g.role == "" && !g.isMemory() {
+			f.Message = fmt.Sprintf("%s leaks %s, %s, %s", c.spec.Name, g.pace(f, " "+g.noun), g.levels(), breach)
+		} else {
+			f.Message += ", a steady leak of " + g.pace(f, "")
+		}
+		f.Message += g.cause(f, netGrowth)
 	case event.ShapeStep:
 		f.Message += ", in a step at " + g.client.when(at)
 	case event.ShapeWarmup, event.ShapePlateau:
@@ -135,6 +141,10 @@ func (g growth) addCourse(f *event.Finding) {
 		return
 	}
 	f.Shape = shape
+}
+
+func (g growth) levels() string {
+	return fmt.Sprintf("from %s to %s", g.value(g.before), g.value(g.after))
 }
 
 // addDetail says what was leaked.
@@ -160,9 +170,8 @@ func trends(c *client, v view) []event.Finding {
 	if c.drifting() {
 		resources = c.driftTrendResources()
 	}
-	// A pool that is filling looks like a leak until it is full, so a trend
-	// ends a run early only once it has outlasted a whole default run.
-	if v == asHeld && c.recoveries() < max(2*warmRecoveries, c.plan.Schedule.Cycles/2) {
+	// No trend can end the run yet, and this is asked after every cycle.
+	if v == asHeld && !c.matured() {
 		return nil
 	}
 	var found []event.Finding
@@ -188,7 +197,7 @@ func (g growth) leak(certain bool) event.Finding {
 	c := g.client
 	f := c.since(c.finding(g.kind, ""), moment{g.fit.Since.Seconds, g.fit.Since.Cycle})
 	f.Shape, f.Follows, f.Process = g.fit.Shape, g.follows(), g.role
-	levels := fmt.Sprintf("from %s to %s", g.value(g.before), g.value(g.after))
+	levels := g.levels()
 	switch {
 	case certain && g.class == plain:
 		f.Message += "leaks " + g.pace(&f, " "+g.noun) + ", " + levels

@@ -24,13 +24,54 @@ func (c *client) out() bool { return c.died() || c.life.lost != nil }
 
 func (c *client) settled() bool { return c.out() || c.warmup.calm() }
 
-// doomed counts a suspect as a failure only after the final readings, because
-// it is the kind of finding that more cycles may clear.
+// doomed is asked after every cycle, so it heeds only the failures that more
+// cycles cannot clear. Each further look at a weaker one would be one more
+// chance to fail a healthy client.
 func (c *client) doomed() bool {
+	v := asHeld
 	if c.phase == event.PhaseFinal {
-		return anyFailed(c.strictly(c.findings(asRecorded)))
+		v = asRecorded
 	}
-	return anyFailed(c.findings(asHeld))
+	return slices.ContainsFunc(c.findings(v), func(f event.Finding) bool {
+		switch {
+		case f.Status != event.StatusFailed:
+			return false
+		case f.Rule == trendRule:
+			return c.outgrewAnyPool(f.Kind, v)
+		case f.Rule == allowanceRule && v == asHeld:
+			return c.explained()
+		}
+		return true
+	})
+}
+
+// decisive is how many times the material growth a trend must show to end a run.
+const decisive = 4
+
+// outgrewAnyPool reports whether a trend may end the run. A pool that is filling
+// looks like a leak until it is full, so the growth must be large, and must have
+// outlasted a whole default run and half of this one.
+func (c *client) outgrewAnyPool(kind event.Kind, v view) bool {
+	return c.matured() && slices.ContainsFunc(c.growths(c.resources(), v), func(g growth) bool {
+		return g.kind == kind && g.fit.Late >= decisive*g.material
+	})
+}
+
+func (c *client) matured() bool {
+	return c.recoveries() >= max(2*warmRecoveries, c.plan.Schedule.Cycles/2)
+}
+
+// A large leak passes its allowance at once, but its rate takes explainCycles to
+// measure, and its fault explainRounds of them all. That is worth explainSeconds.
+const explainCycles, explainRounds, explainSeconds = 16, 4, 20
+
+func (c *client) explained() bool {
+	t := &c.totals.descriptors
+	if t.count == 0 {
+		return true
+	}
+	return c.cycles > max(explainCycles, explainRounds*len(c.plan.Faults.Kinds)) ||
+		t.end.Seconds-t.course.Points()[0].Seconds >= explainSeconds
 }
 
 // clear ignores a client that no wait can help.

@@ -97,3 +97,57 @@ func TestADeadClientIsDoomed(t *testing.T) {
 		t.Error("not doomed")
 	}
 }
+
+func TestACoolDownDoesNotTurnAFillingPoolIntoAnEarlyFailure(t *testing.T) {
+	var calm int
+	s := fast(func(s *script, r *event.ClientReading) {
+		if s.phase == event.PhaseFinal {
+			calm = s.cycle
+		}
+		*r.Threads += int64(s.cycle - calm)
+		*r.Descriptors += int64(min(s.cycle/2, 14))
+	})
+	s.plan.Limits.Strict = true
+	for s.untilDoomed() {
+		if s.coolDown(); s.Opinion(event.AskDoomed) {
+			t.Fatalf("doomed at cycle %d: %+v", s.cycle, s.Verdict().Findings)
+		}
+	}
+	expect(t, s.finish())
+}
+
+func TestALargeLeakRunsLongEnoughToBeExplained(t *testing.T) {
+	s := fast(func(s *script, r *event.ClientReading) { *r.Descriptors += int64(30 * ((s.cycle + 1) / 5)) })
+	s.plan.Faults.Kinds = event.NetworkFaults
+	if !s.untilDoomed() {
+		t.Fatal("not doomed")
+	}
+	v := s.finish()
+	expect(t, v, "failed descriptors allowance")
+	says(t, v.Findings[0], "only after handshake")
+}
+
+func TestAGaugeEndsALongRunAtItsMiddle(t *testing.T) {
+	s := fast(func(s *script, r *event.ClientReading) { r.Gauges = map[string]float64{"goroutines": float64(s.cycle)} })
+	s.plan.Schedule.Cycles = 1000
+	if !s.untilDoomed() || s.cycle != 500 {
+		t.Fatalf("doomed at cycle %d", s.cycle)
+	}
+}
+
+func TestOneLowReadingDoesNotEndTheCoolDown(t *testing.T) {
+	dip := false
+	s := fast(func(s *script, r *event.ClientReading) {
+		if !dip {
+			*r.Threads += int64(s.cycle)
+		}
+	})
+	s.cycles(30)
+	dip = true
+	if s.read(event.PhaseCooldown, 1, 1); s.Opinion(event.AskClear) {
+		t.Error("clear after one reading")
+	}
+	if s.read(event.PhaseCooldown, 2, 1); !s.Opinion(event.AskClear) {
+		t.Error("not clear after three")
+	}
+}

@@ -17,6 +17,9 @@ type rule struct {
 	yields bool
 }
 
+// The rules whose findings a fast run weighs before it ends early.
+const allowanceRule, trendRule = "allowance", "trend"
+
 var (
 	cyclingGates = []event.Gate{event.Endurance, event.Allowances}
 	trendGates   = []event.Gate{event.Endurance, event.Drift}
@@ -32,11 +35,11 @@ var rules = []rule{
 	{name: "recovers", check: recovering},
 	{name: "moving", check: moving, yields: true},
 	{name: "errors", check: errorRate},
-	{name: "allowance", check: allowances, gates: cyclingGates},
+	{name: allowanceRule, check: allowances, gates: cyclingGates},
 	{name: "process-allowance", check: processAllowances, gates: cyclingGates, yields: true},
 	{name: "drift", check: drift, gates: driftGate},
 	{name: "lifetimes", check: lifetimes, gates: driftGate},
-	{name: "trend", check: trends, gates: trendGates, yields: true},
+	{name: trendRule, check: trends, gates: trendGates, yields: true},
 	{name: "collected", check: collected, gates: []event.Gate{event.Endurance}, yields: true},
 	{name: "latency", check: slowing},
 	{name: "connections", check: extraConnections},

@@ -103,7 +103,8 @@ type view uint8
 const (
 	// asRecorded takes the final readings, or the latest ones until they exist.
 	asRecorded view = iota
-	// asLatest takes the newest reading alone.
+	// asLatest takes the highest of the latest readings, so that one low reading
+	// does not cut short a cool-down that the client needs.
 	asLatest
 	// asHeld takes what the client has held through its latest readings, less
 	// what earlier cool-downs suggest that it will give back.
@@ -131,7 +132,7 @@ func (t *track) ends(r *run, v view) (ends, bool) {
 		n := min(stretch(t.count, r.plan.Schedule.Readings), len(opening), len(closing))
 		opening, closing = opening[:n], closing[len(closing)-n:]
 	case v == asLatest:
-		closing = []float64{t.end.Y}
+		closing = []float64{slices.Max(t.latest)}
 	case v == asHeld:
 		closing = []float64{slices.Min(t.latest) - releaseMargin*t.released}
 	case len(closing) == 0:
