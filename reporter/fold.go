@@ -2,7 +2,7 @@
 // files, the terminal summary and the view that pages draw.
 //
 // It reads plan, phase, started, exited, reading, census, fault, close, recovery,
-// notice, problem, restart, lost, abort, verdict and report events, and writes
+// overdue, notice, problem, restart, lost, abort, verdict and report events, and writes
 // reported. A report depends on nothing but the verdict and the events before
 // the report command, so a replay equals the live run byte for byte.
 package reporter
@@ -57,6 +57,10 @@ func (f *Fold) Add(e event.Event) {
 		f.addReading(e.Source, p, now)
 	case *event.Recovery:
 		f.addRecovery(p, now)
+	case *event.Overdue:
+		if h := f.clients[p.Client]; h != nil {
+			h.overdue = p.Cycle
+		}
 	case *event.Census:
 		f.rounds.addCensus(e.Source, p)
 	case *event.Fault:
@@ -131,6 +135,7 @@ func (f *Fold) addRecovery(r *event.Recovery, now float64) {
 		return
 	}
 	h.recoveries++
+	h.overdue = 0
 	if r.Settled != nil {
 		h.add(r.Settled, now)
 		f.rounds.tsv.addSettled(r)

@@ -49,6 +49,8 @@ type history struct {
 	hits        int
 	recoveries  int
 	hasReadings bool
+	// overdue is the cycle from which it has not come back in time, or 0.
+	overdue int
 }
 
 func newHistory(clients int) *history {

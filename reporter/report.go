@@ -109,6 +109,10 @@ func (row row) note(f event.Finding) string {
 	if f.Kind == event.Liveness && !row.Gone {
 		return "not measured"
 	}
+	if f.Kind == "" {
+		// Another tool's finding is only a sentence.
+		return row.notes
+	}
 	res, _ := resourceOf(f.Kind)
 	return res.note
 }

@@ -71,6 +71,9 @@ func recoveryRows(row row) [][]string {
 		return nil
 	}
 	cells := []string{strconv.Itoa(row.hits), strconv.Itoa(*row.Recoveries), phrase.Absent, phrase.Absent, phrase.Absent, phrase.Absent}
+	if row.hits == unread {
+		cells[0] = phrase.Absent
+	}
 	if s := row.RecoverySeconds; s != nil {
 		copy(cells[2:], []string{phrase.Duration(s.Median), phrase.Duration(s.P99), phrase.Duration(s.Worst)})
 	}

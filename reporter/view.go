@@ -2,6 +2,7 @@ package reporter
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -31,6 +32,10 @@ func (f *Fold) View(v *event.Verdict) web.View {
 		switch {
 		case h.gone:
 			client.Status, client.Notes = event.StatusFailed, "process gone"
+		case h.overdue > 0:
+			client.Status, client.Notes = event.StatusSuspect, fmt.Sprintf("not back since cycle %d", h.overdue)
+		case view.Progress.Ended:
+			client.Notes = "not judged"
 		case h.hasReadings:
 			client.Notes = "running"
 		default:
@@ -41,6 +46,7 @@ func (f *Fold) View(v *event.Verdict) web.View {
 		}
 		view.Clients = append(view.Clients, client)
 	}
+	slices.SortStableFunc(view.Clients, func(a, b web.Client) int { return weight(a.Status) - weight(b.Status) })
 	return view
 }
 

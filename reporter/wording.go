@@ -32,7 +32,7 @@ func (r *report) headline() string {
 	}
 	if r.closes.cycles > 0 {
 		text += " over " + cycleCount(r.closes.cycles)
-	} else {
+	} else if r.progress.Now() > 0 {
 		text += " over " + r.duration()
 	}
 	var others []string
@@ -60,23 +60,30 @@ func (f *Fold) title() string {
 // schedule says what the run did to its clients.
 func (f *Fold) schedule() string {
 	s := f.plan.Schedule
-	sampling := "sampling every " + phrase.Exact(s.SampleSeconds) + "s."
 	if f.plan.Gate == event.Drift {
-		return fmt.Sprintf("A steady load for %s, of which %s are warm-up, %s", phrase.Duration(s.DurationSeconds), phrase.Duration(s.WarmupSeconds), sampling)
+		return fmt.Sprintf("A steady load for %s, of which %s are warm-up, %s", phrase.Duration(s.DurationSeconds), phrase.Duration(s.WarmupSeconds), sampling(s))
 	}
 	cycles := cycleCount(s.Cycles)
 	if done := f.progress.Cycle(); done < s.Cycles && len(f.plan.Faults.Kinds) > 0 {
 		cycles = fmt.Sprintf("%d of %s", done, cycles)
 	}
-	pace := "one every " + phrase.Exact(s.CycleSeconds) + "s"
-	if s.Fast {
-		pace = "each as soon as the clients had recovered"
-	}
 	faults := []string{}
 	for _, kind := range f.plan.Faults.Kinds {
 		faults = append(faults, string(kind))
 	}
-	return fmt.Sprintf("%s, %s, %s Faults: %s.", cycles, pace, sampling, cmp.Or(strings.Join(faults, ", "), "none"))
+	return fmt.Sprintf("%s Faults: %s.", pacing(s, cycles), cmp.Or(strings.Join(faults, ", "), "none"))
+}
+
+func pacing(s event.Schedule, cycles string) string {
+	pace := "one every " + phrase.Exact(s.CycleSeconds) + "s"
+	if s.Fast {
+		pace = "each as soon as the clients had recovered"
+	}
+	return cycles + ", " + pace + ", " + sampling(s)
+}
+
+func sampling(s event.Schedule) string {
+	return "sampling every " + phrase.Exact(s.SampleSeconds) + "s."
 }
 
 // method says what was done to the clients, and what was measured of it.

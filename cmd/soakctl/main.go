@@ -30,6 +30,7 @@ func newApp() *cli.App {
 			compareCommand(),
 			nightlyCommand(),
 			watchCommand(),
+			consoleCommand(),
 			loadsCommand(),
 			loadCommand(),
 			agentCommand(),

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"encoding/json"
 	"math"
 	"strconv"
 
@@ -123,4 +124,20 @@ func (v Values) MarshalJSON() ([]byte, error) {
 		}
 	}
 	return append(text, ']'), nil
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Values) UnmarshalJSON(data []byte) error {
+	var read []*float64
+	if err := json.Unmarshal(data, &read); err != nil {
+		return err
+	}
+	*v = make(Values, len(read))
+	for i, value := range read {
+		(*v)[i] = math.NaN()
+		if value != nil {
+			(*v)[i] = *value
+		}
+	}
+	return nil
 }

@@ -11,9 +11,12 @@
 package web
 
 import (
+	"bytes"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
+	"encoding/json"
+	"errors"
 	"html/template"
 	"io"
 	"sync"
@@ -40,11 +43,11 @@ var (
 )
 
 // Script is uPlot with its licence, and the code that draws a View. It defines
-// the global soak, with mount and the helpers h, table, clock and number.
+// the global soak, with mount and the parts that it is made of.
 func Script() string {
 	return "/*! uPlot\n" + uplotLicence + "*/\n" + uplotScript +
 		"\nconst soak = (() => {\n'use strict';\n" + domScript + chartScript + runScript +
-		"return { mount, h, table, clock, number };\n})();\n"
+		"return { mount, h, table, section, badge, paged, clock, number, Board, Chart };\n})();\n"
 }
 
 // Stylesheet styles a whole page, light or dark as the reader prefers.
@@ -54,11 +57,9 @@ const drawReport = "soak.mount(document.querySelector('main')).update(JSON.parse
 
 var page = sync.OnceValue(func() *template.Template { return template.Must(template.New("page").Parse(pageSource)) })
 
-// WritePage writes a view as one HTML file that needs nothing else. Its policy
-// lets no script run but its own, and nothing be fetched.
+// WritePage writes a view as one HTML file that needs nothing else.
 func WritePage(w io.Writer, view View) error {
 	script := Script() + drawReport
-	hash := sha256.Sum256([]byte(script))
 	return page().Execute(w, struct {
 		View
 		Policy string
@@ -66,8 +67,25 @@ func WritePage(w io.Writer, view View) error {
 		Style  template.CSS
 	}{
 		View:   view,
-		Policy: "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
+		Policy: Policy(script),
 		Script: template.JS(script),
 		Style:  template.CSS(Stylesheet()),
 	})
+}
+
+// Policy is a content security policy that lets no script run but this one, and nothing be fetched.
+func Policy(script string) string {
+	hash := sha256.Sum256([]byte(script))
+	return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+}
+
+// ReadPage takes the view back out of what WritePage wrote.
+func ReadPage(page []byte) (View, error) {
+	var view View
+	_, data, found := bytes.Cut(page, []byte(`<script type="application/json" id="view">`))
+	if !found {
+		return view, errors.New("the page is no report")
+	}
+	err := json.NewDecoder(bytes.NewReader(data)).Decode(&view)
+	return view, err
 }

@@ -1,7 +1,7 @@
 const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 604800];
 const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12].flatMap((power) => [1, 2, 5].map((n) => n * 10 ** power));
 const AXIS_FONT = '11px system-ui, sans-serif';
-const COLOURS = ['ink', 'quiet', 'grid', 'band', 'card', 'line', 'failed', 'suspect', 'known'];
+const COLOURS = ['ink', 'quiet', 'grid', 'band', 'card', 'line', 'other', 'failed', 'suspect', 'known'];
 
 // Board holds the charts of one page. A chart has a canvas only while it is
 // near the window, so that a page of any length stays quick.
@@ -52,6 +52,7 @@ class Board {
 }
 
 // Chart is one resource over time, with the run's phases and faults behind it.
+// Its data may also have another run's values, as against, and labels to stand for its times.
 class Chart {
   constructor(board, owner) {
     this.board = board;
@@ -82,8 +83,9 @@ class Chart {
   }
 
   columns() {
-    const { times, values, fit } = this.data;
-    return [times, values, fit ?? times.map(() => null)];
+    const { times, values, fit, against } = this.data;
+    const none = times.map(() => null);
+    return [times, values, fit ?? none, against ?? none];
   }
 
   zoomed() {
@@ -111,7 +113,7 @@ class Chart {
     const colour = (name) => () => this.board.colours[name];
     const stroke = () => this.board.colours[this.data.status || 'line'];
     const axis = { font: AXIS_FONT, stroke: colour('quiet'), ticks: { show: false }, gap: 4 };
-    const whole = this.data.values.every((value) => value == null || Number.isInteger(value));
+    const whole = [...this.data.values, ...this.data.against ?? []].every((value) => value == null || Number.isInteger(value));
     return {
       ...this.size(),
       padding: [this.data.since == null ? 6 : 18, 10, 0, 0],
@@ -122,13 +124,14 @@ class Chart {
         y: { range: (plot, min, max) => this.valueRange(min, max, whole) },
       },
       axes: [
-        { ...axis, size: 20, space: 60, incrs: TIME_STEPS, grid: { show: false }, values: (plot, ticks) => ticks.map(clock) },
+        { ...axis, size: 20, space: 60, incrs: TIME_STEPS, grid: { show: false }, values: (plot, ticks) => ticks.map((at) => this.when(at)) },
         { ...axis, size: 44, space: 24, incrs: whole ? WHOLE_STEPS : undefined, grid: { stroke: colour('grid'), width: 1 }, values: (plot, ticks) => ticks.map(number) },
       ],
       series: [
         {},
         { stroke, width: 1.5, spanGaps: true, points: { size: 4, fill: stroke, space: 14 } },
         { stroke: colour('ink'), width: 1, dash: [4, 4], points: { show: false } },
+        { stroke: colour('other'), width: 1.5, dash: [5, 3], spanGaps: true, points: { show: false } },
       ],
       hooks: {
         drawClear: [(plot) => drawTimeline(plot, this.board)],
@@ -138,11 +141,15 @@ class Chart {
     };
   }
 
+  when(at) {
+    return this.data.labels ? this.data.labels[at] ?? '' : clock(at);
+  }
+
   // All charts span the whole run until they are zoomed, so a dead client's line ends early.
   timeRange(min, max) {
     const { times } = this.data;
     const all = min == null || (min <= times[0] && max >= times.at(-1));
-    return all ? [0, this.board.timeline.end] : [min, max];
+    return all ? [0, this.data.labels ? times.at(-1) : this.board.timeline.end] : [min, max];
   }
 
   // A least span keeps a healthy client's jitter from looking like growth.
@@ -158,7 +165,6 @@ class Chart {
   }
 
   read(index) {
-    const value = this.data.values[index];
     this.element.classList.toggle('reading', index != null);
     if (index == null) {
       this.readout.textContent = '';
@@ -169,7 +175,12 @@ class Chart {
     const phase = phases.findLast((p) => p.at <= at)?.name;
     const fault = phase === 'cycling' && faults.findLast((f) => f.at <= at);
     const where = fault ? `cycle ${fault.cycle} ${fault.kind ?? ''}` : phase;
-    this.readout.textContent = [value == null ? 'not read' : number(value), clock(at), where].filter(Boolean).join(' · ');
+    const word = (value) => (value == null ? 'not read' : number(value));
+    // Two runs are not read at the same moments.
+    const latest = (list) => word(list.findLast((value, i) => i <= index && value != null));
+    const { values, against } = this.data;
+    const figure = against ? `A ${latest(against)} · B ${latest(values)}` : word(values[index]);
+    this.readout.textContent = [figure, this.when(at), where].filter(Boolean).join(' · ');
   }
 
   press(event) {

@@ -17,9 +17,10 @@ function verdictHeader({ title, outcome, headline, progress, sensitivity }) {
     cycles > 0 && `cycle ${cycle}/${cycles}`,
     left != null && `${estimate ? 'about ' : ''}${clock(Math.ceil(left))} left`,
   ].filter(Boolean).join(' · ');
-  return h('header', { class: 'verdict', 'data-outcome': outcome ?? '' },
-    h('p', { class: 'eyebrow' }, `${title} · ${clock(elapsed)}`),
-    h('h1', {}, h('span', { class: 'outcome' }, outcome ?? (ended ? 'STOPPED' : 'RUNNING')), ' ', outcome ? headline : state),
+  const word = outcome ?? (ended ? 'STOPPED' : 'RUNNING');
+  return h('header', { class: 'verdict', 'data-outcome': word },
+    h('p', { class: 'eyebrow' }, elapsed > 0 ? `${title} · ${clock(elapsed)}` : title),
+    h('h1', {}, h('span', { class: 'outcome' }, word), ' ', headline || state),
     left != null && h('progress', { max: elapsed + left, value: elapsed, 'aria-label': 'Progress of the run' }),
     sensitivity && h('p', { class: 'quiet' }, sensitivity));
 }
@@ -140,14 +141,17 @@ function mount(root) {
   root.replaceChildren(page);
   return {
     update(view) {
-      const { title, outcome, headline, progress, sensitivity } = view;
-      board.timeline = { phases: view.phases, faults: view.faults, end: Math.max(progress.elapsed, 1) };
-      header.update({ title, outcome, headline, progress, sensitivity });
+      board.timeline = { phases: view.phases, faults: view.faults, end: Math.max(view.progress.elapsed, 1) };
+      this.tick(view);
       findings.update(view.findings);
       remarks.update(view.remarks);
       tables.update(view.tables);
       about.update(view.about);
       clients.update(view);
+    },
+    // tick moves the clock on between two views.
+    tick({ title, outcome, headline, progress, sensitivity }) {
+      header.update({ title, outcome, headline, progress, sensitivity });
     },
     destroy() {
       board.destroy();

@@ -1,0 +1,50 @@
+const FAULT_HINTS = {
+  reset: 'connections are reset',
+  close: 'connections are closed cleanly',
+  outage: 'the server refuses for a moment',
+  handshake: 'new connections drop in mid-handshake',
+  stall: 'new connections get no answer',
+  blackhole: 'connections go silent; slow',
+  socket: 'sockets are cut, with no proxy',
+  management: 'RabbitMQ closes the connections',
+  command: "the file's own fault command",
+};
+
+function group(legend, className, ...children) {
+  return h('fieldset', { class: 'card' }, h('legend', {}, legend), h('div', { class: className }, ...children));
+}
+
+function orderIn(form) {
+  const data = new FormData(form);
+  const order = { ...numbersIn(form), clients: data.getAll('clients'), faults: data.getAll('faults') };
+  if (order.clients.length === 0) throw new Error('Choose at least one client.');
+  if (form.elements.faults && order.faults.length === 0) throw new Error('Choose at least one fault.');
+  return form.elements.fast ? { ...order, fast: data.has('fast') } : order;
+}
+
+async function showStart(element, signal) {
+  const { usual, clients, faults, broker } = await ask('offer', { signal });
+  const failure = h('div');
+  const button = h('button', { class: 'primary' }, 'Start the soak');
+  const busy = section(h('div'), ([reason, running]) => reason && h('p', { class: 'card problem', 'data-status': 'suspect' },
+    prose(`${reason} in this workspace, so no soak can start. `), h('a', { href: link(running ? 'live' : 'loads') }, 'Watch it')));
+  const submit = onSubmit((form) => working(button, 'Checking and starting…', failure, async () => {
+    const { run } = await ask('start', { body: orderIn(form) });
+    if (!signal.aborted) location.hash = link('live', { run });
+  }));
+  await status.follow(signal, (now) => busy.update([now.busy, now.run?.running]));
+  element.replaceChildren(
+    h('div', {}, h('h1', {}, 'Start a soak'), h('p', { class: 'quiet' }, 'All else is as the workspace has it.', broker && ` The broker is ${broker}.`)),
+    busy.element,
+    h('form', { class: 'stack', submit },
+      group('Schedule', 'fields',
+        numberField('cycles', 'Cycles', usual.cycles, { min: 1, step: 1 }),
+        numberField('cycleSeconds', 'Seconds between closes', usual.cycleSeconds),
+        numberField('durationSeconds', 'Duration (seconds)', usual.durationSeconds),
+        numberField('warmupSeconds', 'Warm-up (seconds)', usual.warmupSeconds),
+        usual.fast != null && tickBox('fast', 'on', 'Fast', usual.fast, 'cut as soon as all have recovered')),
+      group('Clients', 'ticks', clients.map((name) => tickBox('clients', name, name, usual.clients.includes(name)))),
+      faults.length > 0 && group('Faults, used in turn', 'ticks', faults.map((kind) => tickBox('faults', kind, kind, usual.faults.includes(kind), FAULT_HINTS[kind]))),
+      failure,
+      h('p', {}, button)));
+}
