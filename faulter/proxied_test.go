@@ -66,6 +66,7 @@ func TestStall(t *testing.T) {
 	record := r.faultWhile(event.FaultStall, func() {
 		a.sees("read", old, "reset")
 		stalled = a.open("dial", r.proxy("a"))
+		a.sees("write", stalled, "ok")
 		testbed.Eventually(t, "the proxy to accept", func() bool { return len(r.stage.clients[0].proxy.Silent()) == 1 })
 	})
 	wantHit(t, record.Hits[0], ids(old), ids(stalled))

@@ -70,6 +70,9 @@ func obey(conns map[string]net.Conn, verb, object string) string {
 			_, _ = io.Copy(conn, conn)
 		}()
 		return listener.Addr().String()
+	case "write":
+		_, err := conns[object].Write([]byte{1})
+		return outcome(err)
 	case "ping":
 		if _, err := conns[object].Write([]byte{1}); err != nil {
 			return outcome(err)

@@ -25,6 +25,8 @@ type hit struct {
 	struck int
 	// old has the sockets that prove nothing: true for those that were cut.
 	old map[event.SocketID]bool
+	// stalled says that a stall has come since the cut, or was the cut.
+	stalled bool
 
 	// began and lifted bound the fault. The client has limit seconds, up to deadline.
 	began, lifted, limit, deadline float64
@@ -34,10 +36,10 @@ type hit struct {
 
 	// dialled has the new sockets, with the time at which each was first seen established, or 0.
 	dialled map[event.SocketID]float64
-	// fresh counts the new connections that were up at the latest look, and
-	// lingering the cut ones. The oldest fresh one was seen at since, the youngest at newest.
-	fresh, lingering      int
-	looked, since, newest float64
+	// fresh counts the new connections that were up at the latest look, lingering the
+	// cut ones and held the other old ones. The oldest fresh one was seen at since, the youngest at newest.
+	fresh, lingering, held int
+	looked, since, newest  float64
 	// seconds is the time to recover, as far as it is known.
 	seconds float64
 
@@ -57,13 +59,21 @@ func newHit(closed *event.Close, struck event.Hit, began, lifted, limit float64)
 		began: began, lifted: lifted, limit: limit, deadline: lifted + limit,
 		old: map[event.SocketID]bool{}, dialled: map[event.SocketID]float64{},
 	}
-	for _, id := range struck.Held {
-		h.old[id] = false
-	}
+	h.hold(struck.Held)
 	for _, id := range struck.Cut {
 		h.old[id] = true
 	}
+	h.stalled = closed.Fault == event.FaultStall
 	return h
+}
+
+// hold marks sockets that prove no recovery.
+func (h *hit) hold(sockets []event.SocketID) {
+	for _, id := range sockets {
+		if _, old := h.old[id]; !old {
+			h.old[id] = false
+		}
+	}
 }
 
 // excuse takes a time in which the harness was not watching off the client's account.
@@ -85,12 +95,14 @@ func (h *hit) spent(at float64) float64 { return max(0, at-h.began-h.excused) }
 
 // see takes a look at the client's watched sockets.
 func (h *hit) see(watched []proc.Socket, now float64) {
-	h.looked, h.fresh, h.lingering, h.since, h.newest = now, 0, 0, now, 0
+	h.looked, h.fresh, h.lingering, h.held, h.since, h.newest = now, 0, 0, 0, now, 0
 	for _, s := range watched {
 		up := s.State == proc.Established
 		if cut, old := h.old[s.ID]; old {
 			if cut && up {
 				h.lingering++
+			} else if up {
+				h.held++
 			}
 			continue
 		}
@@ -129,6 +141,8 @@ func (h *hit) missing(p *progress, now float64) string {
 		// These faults can leave the old socket standing, though the client has moved on.
 		abandons := h.fault == event.FaultBlackhole || h.fault == event.FaultManagement
 		switch {
+		case h.fresh == 0 && h.held > 0 && h.stalled:
+			return "it still waits on a connection that was accepted and never answered, so it needs a timeout for that"
 		case h.fresh == 0 && len(h.dialled) > 0:
 			return "it dialled, but no new connection stayed up"
 		case h.fresh == 0 && h.lingering > 0:

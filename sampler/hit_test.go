@@ -32,7 +32,8 @@ func TestWhatSocketsProve(t *testing.T) {
 	}{
 		"a new connection that stays":   {event.FaultReset, up(2), up(2), ""},
 		"nothing":                       {event.FaultReset, nil, nil, "it opened no new"},
-		"a held socket":                 {event.FaultStall, up(99), up(99), "it opened no new"},
+		"a held socket":                 {event.FaultReset, up(99), up(99), "it opened no new"},
+		"a stalled socket":              {event.FaultStall, up(99), up(99), "never answered"},
 		"one that went":                 {event.FaultReset, up(2), nil, "no new connection stayed up"},
 		"one after another":             {event.FaultReset, up(2), up(3), "no new connection stayed up"},
 		"a dial":                        {event.FaultReset, nil, []proc.Socket{{ID: 2, State: proc.Dialling}}, "it dialled"},

@@ -103,6 +103,10 @@ func (s *stage) onClose(closed *event.Close, now float64) {
 			c.sockets.note(closed.Fault, struck, s.armed.Proxies[c.name])
 			if struck.Connections > 0 && !c.ended {
 				c.hits.add(newHit(closed, struck, began, now, s.env.Plan.Limits.RecoverySeconds(closed.Fault)))
+			} else if h := c.hits.latest(); h != nil && closed.Fault == event.FaultStall {
+				// It was still away, and may have dialled into this stall.
+				h.hold(struck.Held)
+				h.stalled = true
 			}
 		})
 	}

@@ -62,6 +62,15 @@ func TestStalledAndUnwatchedSocketsProveNothing(t *testing.T) {
 	}
 }
 
+func TestDiallingIntoALaterStallIsNoRecovery(t *testing.T) {
+	r := newRig(t, impatient)
+	r.fault(event.FaultReset, "close")
+	r.fault(event.FaultStall, "dial "+r.server)
+	if got := await[*event.Overdue](r, 1); got.Cycle != 1 || !strings.Contains(got.Reason, "never answered") {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestAClientThatStopsConsumingIsNamedAcrossARestart(t *testing.T) {
 	r := newRig(t, impatient)
 	for i := range 3 {

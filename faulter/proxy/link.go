@@ -38,7 +38,12 @@ type link struct {
 	stopDial context.CancelFunc
 	conn     Conn
 	state    state
+	// spoken is set by the client's first bytes, and idle while a stall waits for them.
+	spoken, idle bool
 }
+
+// longAgo is a deadline that ends a wait at once.
+var longAgo = time.Unix(1, 0)
 
 func (l *link) relaying() bool { return l.state == live || l.state == halfClosed }
 
@@ -54,7 +59,7 @@ func (l *link) stopRelay() {
 	if l.stopDial != nil {
 		l.stopDial()
 	}
-	l.each(func(side *net.TCPConn) { _ = side.SetDeadline(time.Unix(1, 0)) })
+	l.each(func(side *net.TCPConn) { _ = side.SetDeadline(longAgo) })
 }
 
 func abort(conn *net.TCPConn) {
@@ -78,6 +83,28 @@ func (p *Proxy) connect(l *link) {
 	}()
 }
 
+// stall leaves a link unanswered. If the client has sent nothing by the stall's
+// end and the server would not have either, then nothing was withheld and no
+// timeout could ever free the client, so that link is served. The caller holds the lock.
+func (p *Proxy) stall(l *link) {
+	p.park(l)
+	l.idle = true
+	p.stalling.Go(func() {
+		_, err := l.client.Read(make([]byte, 1))
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		l.idle = false
+		if !errors.Is(err, os.ErrDeadlineExceeded) || l.state != silent || p.greets {
+			go p.outwait(l)
+			return
+		}
+		p.unpark(l)
+		l.state = live
+		_ = l.client.SetReadDeadline(time.Time{})
+		p.connect(l)
+	})
+}
+
 // attach reports false where a fault came during the dial.
 func (p *Proxy) attach(l *link, server *net.TCPConn) bool {
 	p.mu.Lock()
@@ -95,10 +122,16 @@ func (p *Proxy) attach(l *link, server *net.TCPConn) bool {
 func (p *Proxy) relay(l *link) {
 	var back sync.WaitGroup
 	back.Go(func() {
-		p.passEnd(l, l.client, pump(l.client, l.server, nil))
+		p.passEnd(l, l.client, pump(l.client, l.server, func() bool { p.hearServer(l); return false }))
 	})
 	p.passEnd(l, l.server, pump(l.server, l.client, func() bool { return p.interrupt(l) }))
 	back.Wait()
+}
+
+func (p *Proxy) hearServer(l *link) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.greets = p.greets || !l.spoken
 }
 
 // interrupt ends the link if the mode asks for that. It uses RST and FIN in
@@ -106,7 +139,7 @@ func (p *Proxy) relay(l *link) {
 func (p *Proxy) interrupt(l *link) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.mode != Interrupt || !l.relaying() {
+	if l.spoken = true; p.mode != Interrupt || !l.relaying() {
 		return false
 	}
 	p.end(l, []Ending{Reset, Finish}[p.interrupted%2])

@@ -25,7 +25,8 @@ const (
 	// Interrupt drops each one on the client's first bytes. The server's
 	// greeting gets through, as some clients say nothing before it.
 	Interrupt
-	// Stall accepts them and never answers, not in a later mode either.
+	// Stall accepts them and never answers, not in a later mode either. Restore
+	// serves only those on which no answer is due yet.
 	Stall
 )
 
@@ -63,12 +64,15 @@ type Proxy struct {
 	// listener is nil while connections are refused.
 	listener  *net.TCPListener
 	accepting sync.WaitGroup
+	stalling  sync.WaitGroup
 
 	mu    sync.Mutex
 	mode  Mode
 	links map[*link]struct{}
 	// silent is the part of links that will never be served, oldest first.
-	silent      []*link
+	silent []*link
+	// greets is set once the server has spoken before the client.
+	greets      bool
 	dials       int
 	interrupted int
 	crowded     bool
@@ -124,7 +128,13 @@ func (p *Proxy) Cut(ending Ending, then Mode) []Conn {
 func (p *Proxy) Restore() error {
 	p.mu.Lock()
 	p.mode = Serve
+	for _, l := range p.silent {
+		if l.idle {
+			_ = l.client.SetReadDeadline(longAgo)
+		}
+	}
 	p.mu.Unlock()
+	p.stalling.Wait()
 	if p.listener != nil {
 		return nil
 	}
@@ -222,18 +232,15 @@ func (p *Proxy) admit(client *net.TCPConn) {
 	l := &link{client: client, conn: Conn{Client: addrOf(client.RemoteAddr())}}
 	p.links[l] = struct{}{}
 	if p.mode == Stall {
-		p.park(l)
-		go p.outwait(l)
-		return
+		p.stall(l)
+	} else {
+		p.connect(l)
 	}
-	p.connect(l)
 }
 
 // end takes a link out of service. The caller holds the lock.
 func (p *Proxy) end(l *link, ending Ending) {
-	if l.state == silent {
-		p.silent = slices.DeleteFunc(p.silent, func(other *link) bool { return other == l })
-	}
+	p.unpark(l)
 	l.stopRelay()
 	switch ending {
 	case Silence:
@@ -255,6 +262,12 @@ func (p *Proxy) park(l *link) {
 	}
 	l.state = silent
 	p.silent = append(p.silent, l)
+}
+
+func (p *Proxy) unpark(l *link) {
+	if l.state == silent {
+		p.silent = slices.DeleteFunc(p.silent, func(other *link) bool { return other == l })
+	}
 }
 
 func addrOf(addr net.Addr) netip.AddrPort {

@@ -160,6 +160,7 @@ func TestStalledConnectionsOutlastLaterFaults(t *testing.T) {
 	p.Cut(Reset, Stall)
 	conn := dial(t, p)
 	holds(t, p, 1)
+	staysSilent(t, conn)
 	sees(t, p.Restore(), nil)
 	if cut := p.Cut(Reset, Serve); len(cut) != 0 || len(p.Live()) != 0 || len(p.Silent()) != 1 {
 		t.Fatalf("cut %v, live %v, silent %v", cut, p.Live(), p.Silent())
@@ -167,6 +168,28 @@ func TestStalledConnectionsOutlastLaterFaults(t *testing.T) {
 	staysSilent(t, conn)
 	_ = conn.Close()
 	holds(t, p, 0)
+}
+
+func TestAStallHoldsAnIdleConnectionOnlyIfAGreetingIsDue(t *testing.T) {
+	stalled := func(p *Proxy) *net.TCPConn {
+		p.Cut(Reset, Stall)
+		conn := dial(t, p)
+		testbed.Eventually(t, "the proxy to accept", func() bool { return len(p.Silent()) == 1 })
+		sees(t, p.Restore(), nil)
+		return conn
+	}
+	p := open(t, testbed.Echo(t), 8)
+	served(t, p)
+	if conn := stalled(p); len(p.Live()) != 1 || len(p.Silent()) != 0 || ping(conn) != nil {
+		t.Fatalf("live %v, silent %v", p.Live(), p.Silent())
+	}
+
+	p = open(t, testbed.Serve(t, func(conn net.Conn) {
+		_, _ = conn.Write([]byte{1})
+		_, _ = io.Copy(io.Discard, conn)
+	}), 8)
+	sees(t, readByte(dial(t, p)), nil)
+	staysSilent(t, stalled(p))
 }
 
 func TestSilenceLastsUntilTheClientGivesUp(t *testing.T) {

@@ -20,8 +20,8 @@ var bulkTurns = make(chan struct{}, 32)
 // buffer, which takes the fewest system calls. A full buffer suggests a stream,
 // which io.CopyN splices on Linux without copying it.
 //
-// If interrupt is set, it is asked once, when the first bytes have come, and
-// true ends the copy without them.
+// interrupt is asked once, when the first bytes have come, and true ends the
+// copy without them.
 func pump(to, from *net.TCPConn, interrupt func() bool) error {
 	buffer := make([]byte, bufferSize)
 	for {
