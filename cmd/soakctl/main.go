@@ -35,10 +35,11 @@ func newApp() *cli.App {
 			loadCommand(),
 			agentCommand(),
 			versionCommand(),
+			completionCommand(),
+			offersCommand(),
 		},
-		Action:               unknownCommand,
-		OnUsageError:         usageError,
-		EnableBashCompletion: true,
+		Action:       unknownCommand,
+		OnUsageError: usageError,
 		// main picks the exit code.
 		ExitErrHandler: func(*cli.Context, error) {},
 	}

@@ -121,6 +121,9 @@ func keysOf(t reflect.Type) map[string]reflect.StructField {
 	return keys
 }
 
+// Choices lists the words that a top-level key takes. It gives none for a key that takes any.
+func Choices(key string) []string { return choices(keysOf(reflect.TypeFor[Settings]())[key]) }
+
 func choices(declared reflect.StructField) []string {
 	return strings.FieldsFunc(declared.Tag.Get("oneof"), func(r rune) bool { return r == ',' })
 }
