@@ -56,6 +56,9 @@ func (c *client) trendFigures() []event.Trend {
 			continue
 		}
 		t := event.Trend{Kind: g.kind, Shape: g.fit.Shape, Per: per, Rate: factor * g.fit.Rate, Low: factor * g.fit.Low, High: factor * g.fit.High}
+		if g.kind == event.Descriptors && t.Shape == event.ShapeFlat && g.track.swings.Sawtooth() {
+			t.Shape = event.ShapeReleased
+		}
 		limit, _, limited := g.allowance(c.run, g.before)
 		if least := g.fit.Detectable; least > 0 && (!limited || least*g.fit.Span <= limit-g.before) {
 			t.Detectable = new(factor * least)

@@ -73,6 +73,10 @@ func TestGrowth(t *testing.T) {
 			r.Tree = []event.Process{{PID: 1, Usage: usage(45_000, 5, 4)}, {PID: 2, Usage: usage(1000+50*s.cycle, 5, 4)}}
 		}},
 		{name: "a JVM filling its heap", alter: java(0)},
+		{name: "a JVM that never collects", want: []string{"suspect memory uncollected"}, alter: func(s *script, r *event.ClientReading) {
+			java(0)(s, r)
+			r.JVM.Collections = 1
+		}},
 		{name: "a JVM that retains", alter: java(512), want: []string{"suspect memory trend"}},
 		{name: "a JVM that retains much", alter: java(2000), want: []string{"failed memory allowance"}},
 		{name: "a second connection", want: []string{"suspect descriptors connections"}, alter: func(s *script, r *event.ClientReading) {

@@ -16,6 +16,9 @@ type jvm struct {
 	survived track
 	// outside is the last known memory outside the heap.
 	outside int64
+	// collections is their number, and collectedAt the run's progress at the latest.
+	collections int64
+	collectedAt float64
 }
 
 func (j *jvm) add(r *event.ClientReading, s *slot) {
@@ -23,7 +26,10 @@ func (j *jvm) add(r *event.ClientReading, s *slot) {
 		return
 	}
 	j.hold(*r.RSSKB, r.JVM, s)
-	if r.JVM.Collections+r.JVM.FullCollections > 0 {
+	if n := r.JVM.Collections + r.JVM.FullCollections; n != j.collections {
+		j.collections, j.collectedAt = n, s.point.X
+	}
+	if j.collections > 0 {
 		j.survived.addLate(float64(r.JVM.SurvivedKB), s)
 	}
 }
@@ -50,4 +56,23 @@ func (j *jvm) replace(resources []resource) []resource {
 	held.noun, held.track, held.class, held.resident = "live heap and native memory", &j.held, jvmHeld, resident
 	survived.noun, survived.track, survived.class = "live heap", &j.survived, jvmSurvived
 	return slices.Replace(resources, i, i+1, held, survived)
+}
+
+// uncollected reports a JVM that is past its allowance with a heap that no
+// collection has sifted lately. Garbage and a leak then look the same.
+func uncollected(c *client, v view) []event.Finding {
+	j := &c.jvm
+	resident := c.totals.resources()[2]
+	e, read := resident.track.ends(c.run, v)
+	if !read || v != asRecorded || j.held.count == 0 || 2*j.collectedAt > j.held.last.X {
+		return nil
+	}
+	limit, words, _ := resident.allowance(c.run, e.before)
+	if e.after <= limit {
+		return nil
+	}
+	g := growth{client: c, resource: resident, ends: e}
+	f := c.finding(event.Memory, "resident memory grew %s, %s, and with no collection in the second half of the run nothing shows "+
+		"whether its heap holds garbage or a leak: run longer, or with a smaller -Xmn", g.levels(), words)
+	return []event.Finding{g.excuse(suspect(f))}
 }

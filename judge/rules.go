@@ -41,6 +41,7 @@ var rules = []rule{
 	{name: "lifetimes", check: lifetimes, gates: driftGate},
 	{name: trendRule, check: trends, gates: trendGates, yields: true},
 	{name: "collected", check: collected, gates: []event.Gate{event.Endurance}, yields: true},
+	{name: "uncollected", check: uncollected, gates: cyclingGates, yields: true},
 	{name: "latency", check: slowing},
 	{name: "connections", check: extraConnections},
 	{name: "dial-storm", check: dialStorm},
