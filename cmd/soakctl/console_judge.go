@@ -53,15 +53,9 @@ func (consoleJudge) Compare(ctx context.Context, pathA, pathB string) (console.C
 		return console.Comparison{}, err
 	}
 	c := judge.Compare(*a.Verdict, *b.Verdict)
-	figure := func(e *judge.Estimate) string {
-		if e == nil {
-			return phrase.Absent
-		}
-		return phrase.Number(e.Value)
-	}
-	table := web.Table{Title: "Figures", Header: []string{"client", "figure", "A", "B", "unit", "B is"}}
+	table := web.Table{Title: "Figures", Header: []string{"client", "figure", "unit", "A", "B", "B is"}}
 	for _, row := range c.Rows {
-		table.Rows = append(table.Rows, []string{row.Client, row.Figure, figure(row.A), figure(row.B), row.Unit, string(row.Change)})
+		table.Rows = append(table.Rows, []string{row.Client, row.Figure, row.Unit, estimate(row.A), estimate(row.B), string(row.Change)})
 	}
 	return console.Comparison{Worse: c.Worse, Incomparable: c.Incomparable, Figures: table}, nil
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -36,7 +37,10 @@ func (r *readings) add(e event.Event) {
 			r.recoveries[data.Client]++
 		}
 		if data.Settled != nil {
-			r.keep(*data.Settled)
+			settled, before := *data.Settled, r.latest[data.Client]
+			// Latency is measured from one periodic reading to the next.
+			settled.P50Ms, settled.P99Ms = cmp.Or(settled.P50Ms, before.P50Ms), cmp.Or(settled.P99Ms, before.P99Ms)
+			r.keep(settled)
 		}
 	}
 }

@@ -3,11 +3,11 @@ function limitsIn(form) {
 }
 
 function limitFields(limits) {
-  const gates = limits.gate === 'drift' ? { drift: 'drift' } : { endurance: 'allowances and trends', allowances: 'allowances only' };
+  const gates = limits.gate === 'drift' ? ['drift'] : ['endurance', 'allowances'];
   return h('div', { class: 'fields' },
     h('label', { class: 'field' }, h('span', {}, 'Gate'),
-      h('select', { name: 'gate' }, Object.entries(gates).map(([value, text]) => h('option', { value, selected: value === limits.gate }, text))),
-      limits.gate !== 'drift' && h('small', {}, 'a trend fails inside its allowance')),
+      h('select', { name: 'gate' }, gates.map((gate) => h('option', { selected: gate === limits.gate }, gate))),
+      limits.gate !== 'drift' && h('small', {}, 'endurance also fails a trend')),
     numberField('descriptors', 'Descriptors', limits.descriptors, { step: 1, hint: 'over the baseline' }),
     numberField('threads', 'Threads', limits.threads, { step: 1, hint: 'over the baseline' }),
     numberField('processes', 'Processes', limits.processes, { step: 1, hint: 'over the baseline' }),

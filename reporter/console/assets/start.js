@@ -2,8 +2,8 @@ const FAULT_HINTS = {
   reset: 'connections are reset',
   close: 'connections are closed cleanly',
   outage: 'the server refuses for a moment',
-  handshake: 'new connections drop in mid-handshake',
-  stall: 'new connections get no answer',
+  handshake: 'new ones drop in mid-handshake',
+  stall: 'new ones get no answer',
   blackhole: 'connections go silent; slow',
   socket: 'sockets are cut, with no proxy',
   management: 'RabbitMQ closes the connections',
@@ -14,11 +14,13 @@ function group(legend, className, ...children) {
   return h('fieldset', { class: 'card' }, h('legend', {}, legend), h('div', { class: className }, ...children));
 }
 
-function orderIn(form) {
+function orderIn(form, usual) {
   const data = new FormData(form);
   const order = { ...numbersIn(form), clients: data.getAll('clients'), faults: data.getAll('faults') };
   if (order.clients.length === 0) throw new Error('Choose at least one client.');
-  if (form.elements.faults && order.faults.length === 0) throw new Error('Choose at least one fault.');
+  if (usual.faults.length > 0 && order.faults.length === 0) throw new Error('Choose at least one fault.');
+  // Left as they were, the faults keep the order and the repeats that the file gives them.
+  if (String(order.faults.toSorted()) === String([...new Set(usual.faults)].sort())) delete order.faults;
   return form.elements.fast ? { ...order, fast: data.has('fast') } : order;
 }
 
@@ -29,7 +31,7 @@ async function showStart(element, signal) {
   const busy = section(h('div'), ([reason, running]) => reason && h('p', { class: 'card problem', 'data-status': 'suspect' },
     prose(`${reason} in this workspace, so no soak can start. `), h('a', { href: link(running ? 'live' : 'loads') }, 'Watch it')));
   const submit = onSubmit((form) => working(button, 'Checking and starting…', failure, async () => {
-    const { run } = await ask('start', { body: orderIn(form) });
+    const { run } = await ask('start', { body: orderIn(form, usual) });
     if (!signal.aborted) location.hash = link('live', { run });
   }));
   await status.follow(signal, (now) => busy.update([now.busy, now.run?.running]));
