@@ -49,6 +49,8 @@ type history struct {
 	hits        int
 	recoveries  int
 	hasReadings bool
+	// latency is the latest that was read. The reading after a recovery may have none.
+	latency float32
 	// overdue is the cycle from which it has not come back in time, or 0.
 	overdue int
 }
@@ -65,6 +67,9 @@ func (h *history) add(c *event.ClientReading, now float64) {
 	row := &h.latest
 	putUsage(row[:], c.Usage)
 	row[processesColumn], row[latencyColumn] = series.Missing, cell(c.P99Ms)
+	if c.P99Ms != nil {
+		h.latency = row[latencyColumn]
+	}
 	if c.Processes > 0 {
 		row[processesColumn] = float32(c.Processes)
 	}

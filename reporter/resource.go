@@ -25,7 +25,7 @@ var resources = []resource{
 	{kind: event.Progress, note: "stalled"},
 	{kind: event.Descriptors, note: "descriptor growth", title: "Descriptors", column: descriptorsColumn, metric: "fd"},
 	{kind: event.Threads, note: "thread growth", title: "Threads", column: threadsColumn, metric: "threads"},
-	{kind: event.Memory, note: "memory growth", title: "Resident memory", column: memoryColumn, metric: "rss"},
+	{kind: event.Memory, note: "memory growth", title: "Memory", column: memoryColumn, metric: "rss"},
 	{kind: event.Processes, note: "process growth", title: "Processes", column: processesColumn},
 	{kind: event.Latency, note: "latency growth", title: "p99 latency", column: latencyColumn},
 	{kind: event.Errors, note: "errors"},

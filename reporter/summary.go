@@ -18,7 +18,7 @@ type Terminal struct {
 	Colour bool
 	// Width is the window's, in characters. Zero stands for a pipe.
 	Width int
-	// Files are the paths to list at the end.
+	// Files are the paths to list.
 	Files []string
 }
 
@@ -62,8 +62,8 @@ func (f *Fold) WriteSummary(w io.Writer, v *event.Verdict, t Terminal) error {
 	section(t.overview(rows), omitted)
 	section(plainLines(r.measurements(rows)))
 	section(plainLines(append(r.remarks(), r.sensitivity())))
-	section(r.findingLines(t)...)
 	section(plainLines(t.Files))
+	section(r.findingLines(t)...)
 	section(t.paint(outcomeColours[v.Outcome], phrase.Plain(string(v.Outcome))) + ": " + phrase.Plain(r.headline()))
 	_, err := io.WriteString(w, strings.Join(sections, "\n\n")+"\n")
 	return err

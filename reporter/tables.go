@@ -85,6 +85,10 @@ func recoveryRows(row row) [][]string {
 
 func trendRows(row row) (rows [][]string) {
 	for _, t := range row.Trends {
+		if t.Kind == event.Processes && t.Shape == event.ShapeFlat && row.mostInTree == 0 {
+			// A client of one process has nothing to say of them.
+			continue
+		}
 		detectable := phrase.Absent
 		if t.Detectable != nil {
 			detectable = amount(t.Kind, *t.Detectable)

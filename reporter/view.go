@@ -66,6 +66,9 @@ func (r *report) view() web.View {
 	view.Outcome, view.Headline, view.Sensitivity = r.verdict.Outcome, r.headline(), r.sensitivity()
 	view.Progress.Left, view.Progress.Ended = nil, true
 	view.Tables = r.details()
+	if view.Outcome == event.Failed && view.Sensitivity != "" {
+		view.About = append(view.About, web.Fact{Name: "Sensitivity", Value: view.Sensitivity})
+	}
 	for _, row := range r.worstFirst() {
 		view.Clients = append(view.Clients, r.judgedClientView(row))
 		for _, finding := range row.findings {
@@ -114,7 +117,11 @@ func (f *Fold) clientView(name string, h *history) web.Client {
 		if !slices.ContainsFunc(chart.Values, func(v float64) bool { return v >= least }) {
 			continue
 		}
-		if latest := h.latest[res.column]; !series.IsMissing(latest) && !h.gone {
+		latest := h.latest[res.column]
+		if res.kind == event.Latency {
+			latest = h.latency
+		}
+		if !series.IsMissing(latest) && !h.gone {
 			chart.Figure = amount(res.kind, float64(latest))
 		}
 		client.Charts = append(client.Charts, chart)

@@ -144,32 +144,37 @@ func (f *Fold) readingsPath() string {
 }
 
 // sensitivity states the smallest leaks that the run could have seen in every
-// client. It is "" unless the run passed.
+// client that did not fail. It is "" where there is none, or no verdict.
 func (r *report) sensitivity() string {
-	if r.verdict.Outcome != event.Passed {
+	rows := slices.DeleteFunc(slices.Clone(r.rows), func(row row) bool { return row.status == event.StatusFailed })
+	if r.verdict.Outcome == event.Incomplete || len(rows) == 0 {
 		return ""
+	}
+	opening := "The smallest leak that this run could have seen"
+	if len(rows) < len(r.rows) {
+		opening += " in the clients that did not fail"
 	}
 	var seen, unseen []string
 	var per event.Unit
 	for _, res := range resources {
 		smallest, clients := 0.0, 0
-		for _, row := range r.rows {
+		for _, row := range rows {
 			at := slices.IndexFunc(row.Trends, func(t event.Trend) bool { return t.Kind == res.kind && t.Detectable != nil })
 			if at >= 0 {
 				smallest, per = max(smallest, *row.Trends[at].Detectable), row.Trends[at].Per
 				clients++
 			}
 		}
-		if clients > 0 && clients == len(r.rows) {
+		if clients > 0 && clients == len(rows) {
 			seen = append(seen, string(res.kind)+" "+signed(res.kind, smallest))
 		} else if res.metric != "" {
 			unseen = append(unseen, string(res.kind))
 		}
 	}
 	if len(seen) == 0 {
-		return "The smallest leak that this run could have seen is one that outgrows an allowance."
+		return opening + " is one that outgrows an allowance."
 	}
-	text := fmt.Sprintf("The smallest leak that this run could have seen, per %s: %s.", per, strings.Join(seen, ", "))
+	text := fmt.Sprintf("%s, per %s: %s.", opening, per, strings.Join(seen, ", "))
 	if len(unseen) > 0 {
 		text += fmt.Sprintf(" In %s it is one that outgrows the allowance.", phrase.List(unseen, len(unseen)))
 	}

@@ -2,7 +2,7 @@
 // plain lines on a pipe.
 //
 // It reads plan, phase, started, exited, reading, fault, close, recovery,
-// overdue, notice, problem, restart, lost, abort and end events, and writes none.
+// overdue, notice, restart, lost, abort and end events, and writes none.
 package live
 
 import (

@@ -30,6 +30,7 @@ func fastRun(add func(event.Event), clients, cycles int) {
 		add(event.Event{Elapsed: now, Data: &event.Recovery{Client: "client0", Settled: settled}})
 	}
 	add(event.Event{Data: &event.Notice{Message: "a \x1b[2Jnotice"}})
+	add(event.Event{Data: &event.Problem{Message: "the cause"}})
 	add(event.Event{Data: &event.Exited{Client: fmt.Sprint("client", clients-1), Code: new(3)}})
 }
 
@@ -54,7 +55,7 @@ func TestAPipeGetsAFewPlainLines(t *testing.T) {
 	data, _ := io.ReadAll(out)
 	text := string(data)
 	wantAll(t, text, "cycle 1/240", "cycle 240/240", "client0: memory -, fds 60 (+50)", `[0:00:24] a \x1b[2Jnotice`, "client1 exited with status 3")
-	if strings.Count(text, "\n") > 30 || strings.ContainsAny(text, "\x1b\r") {
+	if strings.Count(text, "\n") > 30 || strings.ContainsAny(text, "\x1b\r") || strings.Contains(text, "the cause") {
 		t.Errorf("not a few plain lines:\n%q", text)
 	}
 }

@@ -77,6 +77,8 @@ func (s *state) add(e event.Event) {
 			c.overdue = true
 			s.say(fmt.Sprintf("%s has not recovered %s after the %s fault of cycle %d: %s", p.Client, phrase.Duration(p.Seconds), p.Fault, p.Cycle, p.Reason))
 		}
+	case *event.Problem, *event.Abort:
+		// The command ends with the cause as its error.
 	default:
 		s.say(phrase.Incident(e))
 	}

@@ -150,7 +150,7 @@ func (t *Tracker) left(now float64) (seconds float64, known bool) {
 // String gives the figures as one line, such as "cycling, cycle 3/240, 59m15s left".
 func (f Figures) String() string {
 	parts := []string{phrase.Plain(string(f.Phase))}
-	if f.Cycles > 0 {
+	if f.Cycles > 0 && (f.Cycle > 0 || f.Phase == event.PhaseCycling) {
 		parts = append(parts, fmt.Sprintf("cycle %d/%d", f.Cycle, f.Cycles))
 	}
 	if f.Left != nil {

@@ -19,8 +19,8 @@ func TestFigures(t *testing.T) {
 	fast.Fast = true
 	for name, steps := range map[string][]step{
 		"fixed": {
-			{0, &event.Plan{Schedule: schedule}, "starting, cycle 0/10"},
-			{5, &event.Phase{Name: event.PhaseWarmup}, "warmup, cycle 0/10, 2m48s left"},
+			{0, &event.Plan{Schedule: schedule}, "starting"},
+			{5, &event.Phase{Name: event.PhaseWarmup}, "warmup, 2m48s left"},
 			{35, &event.Phase{Name: event.PhaseCycling}, "cycling, cycle 0/10, 2m20s left"},
 			{35, &event.Fault{Cycle: 1}, "cycling, cycle 1/10, 2m18s left"},
 			{100, &event.Close{Cycle: 1}, "cycling, cycle 1/10, 2m10s left"},
@@ -28,7 +28,7 @@ func TestFigures(t *testing.T) {
 			{140, &event.Abort{}, "cooldown, cycle 1/10"},
 		},
 		"fast": {
-			{0, &event.Plan{Schedule: fast}, "starting, cycle 0/10"},
+			{0, &event.Plan{Schedule: fast}, "starting"},
 			{0, &event.Phase{Name: event.PhaseCycling}, "cycling, cycle 0/10"},
 			{0, &event.Fault{Cycle: 1}, "cycling, cycle 1/10"},
 			{1, &event.Fault{Cycle: 2}, "cycling, cycle 2/10, about 48s left"},

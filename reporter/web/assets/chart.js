@@ -75,7 +75,7 @@ class Chart {
 
   set(data) {
     this.data = data;
-    this.title.textContent = data.unit ? `${data.title} (${data.unit})` : data.title;
+    this.title.textContent = data.unit && !data.figure?.endsWith(data.unit) ? `${data.title} (${data.unit})` : data.title;
     this.figure.textContent = data.figure ?? '';
     this.element.dataset.status = data.status ?? '';
     this.area.setAttribute('aria-label', `${data.title} of ${this.owner} ${data.figure ?? ''}. Arrow keys step through the readings.`);

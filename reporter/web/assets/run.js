@@ -14,7 +14,7 @@ function verdictHeader({ title, outcome, headline, progress, sensitivity }) {
   const { phase, cycle, cycles, elapsed, left, estimate, ended } = progress;
   const state = [
     phase,
-    cycles > 0 && `cycle ${cycle}/${cycles}`,
+    cycles > 0 && (cycle > 0 || phase === 'cycling') && `cycle ${cycle}/${cycles}`,
     left != null && `${estimate ? 'about ' : ''}${clock(Math.ceil(left))} left`,
   ].filter(Boolean).join(' · ');
   const word = outcome ?? (ended ? 'STOPPED' : 'RUNNING');
@@ -22,7 +22,7 @@ function verdictHeader({ title, outcome, headline, progress, sensitivity }) {
     h('p', { class: 'eyebrow' }, elapsed > 0 ? `${title} · ${clock(elapsed)}` : title),
     h('h1', {}, h('span', { class: 'outcome' }, word), ' ', headline || state),
     left != null && h('progress', { max: elapsed + left, value: elapsed, 'aria-label': 'Progress of the run' }),
-    sensitivity && h('p', { class: 'quiet' }, sensitivity));
+    outcome === 'PASSED' && sensitivity && h('p', { class: 'quiet' }, sensitivity));
 }
 
 function findingCard(board, finding) {
@@ -31,8 +31,9 @@ function findingCard(board, finding) {
   return h('article', { class: 'card finding', 'data-status': finding.status },
     h('div', { class: 'words' },
       h('h3', {}, badge(finding.status, finding.status), ' ', h('bdi', {}, finding.client), ': ', finding.note),
-      h('p', {}, finding.message),
       finding.facts.length > 0 && facts(finding.facts, 'facts'),
+      // Where the rate heads the card, the sentence only says it again.
+      h('p', { class: finding.facts[0]?.name === 'Rate' && 'key' }, finding.message),
       finding.output && h('pre', { tabindex: 0, 'aria-label': 'Last output' }, finding.output.join('\n'))),
     chart && h('div', {}, chart.element, finding.plot.fit && h('p', { class: 'key' }, 'Dashed: the fitted rate.')));
 }
