@@ -11,76 +11,140 @@ import (
 // blame adds up, for each kind of fault, the change in a figure from the
 // settled reading before it to the one after.
 type blame struct {
-	faults []share
-	// value is the settled reading of the cycle, which is 0 for none.
+	// gross has the rises of the readings, and lasting the changes of their
+	// floor, which leaves out what one fault takes and the next gives back.
+	gross, lasting ledger
+	// waiting holds the readings whose floor later ones may still lower.
+	waiting []settledReading
+}
+
+// lookAhead is how many later readings a rise must outlast.
+const lookAhead = 2
+
+type settledReading struct {
 	value float64
 	cycle int
+	fault event.FaultKind
+}
+
+// ledger is the changes in one figure, by fault.
+type ledger struct {
+	faults []share
+	// last is the previous reading. Its cycle is 0 for none.
+	last settledReading
 }
 
 type share struct {
-	fault event.FaultKind
-	// net and gross are the sums of all changes and of the rises.
-	net, gross    float64
+	fault         event.FaultKind
+	sum, squares  float64
 	rises, cycles int
 }
 
 func (b *blame) add(value float64, r *event.Recovery) {
-	change, follows := value-b.value, b.cycle > 0 && r.Cycle == b.cycle+1
-	b.value, b.cycle = value, r.Cycle
-	if !follows {
+	reading := settledReading{value, r.Cycle, r.Fault}
+	b.gross.add(reading, 0)
+	for i := range b.waiting {
+		b.waiting[i].value = min(b.waiting[i].value, value)
+	}
+	if len(b.waiting) == lookAhead {
+		b.lasting.add(b.waiting[0], math.Inf(-1))
+		b.waiting = slices.Delete(b.waiting, 0, 1)
+	}
+	b.waiting = append(b.waiting, reading)
+}
+
+// pause says that the next reading does not follow on from the last.
+func (b *blame) pause() {
+	b.lasting, b.waiting = b.net(), nil
+	b.gross.last, b.lasting.last = settledReading{}, settledReading{}
+}
+
+// net is the lasting changes so far, the latest included.
+func (b *blame) net() ledger {
+	l := ledger{slices.Clone(b.lasting.faults), b.lasting.last}
+	for _, reading := range b.waiting {
+		l.add(reading, math.Inf(-1))
+	}
+	return l
+}
+
+// add enters the change since the last cycle, or the least if that is more.
+func (l *ledger) add(r settledReading, least float64) {
+	change, follows := max(least, r.value-l.last.value), l.last.cycle > 0 && r.cycle == l.last.cycle+1
+	if l.last = r; !follows {
 		return
 	}
-	i := slices.IndexFunc(b.faults, func(s share) bool { return s.fault == r.Fault })
+	i := slices.IndexFunc(l.faults, func(s share) bool { return s.fault == r.fault })
 	if i < 0 {
-		if len(b.faults) == len(event.FaultKinds) {
+		if len(l.faults) == len(event.FaultKinds) {
 			return
 		}
-		i, b.faults = len(b.faults), append(b.faults, share{fault: r.Fault})
+		i, l.faults = len(l.faults), append(l.faults, share{fault: r.fault})
 	}
-	s := &b.faults[i]
-	s.net += change
+	s := &l.faults[i]
+	s.sum += change
+	s.squares += change * change
 	s.cycles++
 	if change > 0 {
-		s.gross += change
 		s.rises++
 	}
 }
 
 const (
-	// guiltyShare of the growth must follow the faults that are named.
+	// guiltyShare of the change must follow the faults that are named.
 	guiltyShare = 0.85
 	// coincidence is the accepted chance that the rises fell on them by luck.
 	coincidence = 0.02
+	// clearOfNoise is the standard errors by which their mean must stand above the rest.
+	clearOfNoise = 3.5
 )
 
 // culprits lists the few faults that account for the growth, worst first, or
-// none where all take part. The measure picks net or gross growth.
-func (b *blame) culprits(measure func(share) float64) []event.FaultKind {
-	shares := slices.Clone(b.faults)
-	slices.SortStableFunc(shares, func(x, y share) int { return cmp.Compare(measure(y), measure(x)) })
-	var total, sum float64
-	var allCycles, cycles, rises int
+// none where all take part.
+func (l ledger) culprits() []event.FaultKind {
+	shares := slices.Clone(l.faults)
+	slices.SortStableFunc(shares, func(x, y share) int { return cmp.Compare(y.sum, x.sum) })
+	var all, guilty share
 	for _, s := range shares {
-		total += max(0, measure(s))
-		allCycles += s.cycles
+		all.include(s)
 	}
 	var named []event.FaultKind
-	for _, s := range shares[:min(len(shares), (len(shares)+1)/2)] {
+	for _, s := range shares[:(len(shares)+1)/2] {
 		named = append(named, s.fault)
-		sum, cycles, rises = sum+measure(s), cycles+s.cycles, rises+s.rises
-		if total > 0 && sum >= guiltyShare*total {
-			if luck := math.Pow(float64(cycles)/float64(allCycles), float64(rises-len(named))); luck > coincidence {
-				return nil
-			}
-			return named
+		if guilty.include(s); s.sum <= 0 || guilty.cycles == all.cycles {
+			return nil
 		}
+		if guilty.sum < guiltyShare*all.sum {
+			continue
+		}
+		luck := math.Pow(float64(guilty.cycles)/float64(all.cycles), float64(guilty.rises-len(named)))
+		in, out := float64(guilty.cycles), float64(all.cycles-guilty.cycles)
+		contrast := guilty.sum/in - (all.sum-guilty.sum)/out
+		if luck > coincidence || contrast < clearOfNoise*math.Sqrt(l.variance()*(1/in+1/out)) {
+			return nil
+		}
+		return named
 	}
 	return nil
 }
 
-func netGrowth(s share) float64 { return s.net }
+// variance is that of the changes about their own fault's mean.
+func (l ledger) variance() float64 {
+	var squares float64
+	var freedom int
+	for _, s := range l.faults {
+		squares += s.squares - s.sum*s.sum/float64(s.cycles)
+		freedom += s.cycles - 1
+	}
+	return max(0, squares) / float64(max(1, freedom))
+}
 
-func grossGrowth(s share) float64 { return s.gross }
+// include adds another share, counting a fall as a change like a rise.
+func (s *share) include(other share) {
+	s.sum += math.Abs(other.sum)
+	s.rises += other.rises
+	s.cycles += other.cycles
+}
 
 // What growth follows, as a finding says it.
 const (

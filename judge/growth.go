@@ -93,7 +93,7 @@ func (g growth) pace(f *event.Finding, noun string) string {
 }
 
 // cause sets what the growth follows, and gives that as the end of a sentence.
-func (g growth) cause(f *event.Finding, measure func(share) float64) string {
+func (g growth) cause(f *event.Finding, changes ledger) string {
 	c := g.client
 	if f.Follows == followsTime {
 		return ", following time and not the faults"
@@ -102,7 +102,7 @@ func (g growth) cause(f *event.Finding, measure func(share) float64) string {
 		f.Fault = kinds[0]
 	}
 	var names []string
-	for _, fault := range g.track.blame.culprits(measure) {
+	for _, fault := range changes.culprits() {
 		names = append(names, string(fault))
 	}
 	if len(names) == 0 {
@@ -135,7 +135,7 @@ func (g growth) addCourse(f *event.Finding, breach string) {
 		} else {
 			f.Message += ", a steady leak of " + g.pace(f, "")
 		}
-		f.Message += g.cause(f, netGrowth)
+		f.Message += g.cause(f, g.track.blame.net())
 	case event.ShapeStep:
 		f.Message += ", in a step at " + g.client.when(at)
 	case event.ShapeWarmup, event.ShapePlateau:
@@ -209,7 +209,9 @@ func (g growth) leak(certain bool) event.Finding {
 	default:
 		f.Message += g.subject() + " grew by " + g.pace(&f, "") + ", " + levels + ", and a longer run would tell whether that lasts"
 	}
-	f.Message += g.cause(&f, netGrowth)
+	if g.fit.Shape == event.ShapeSustained {
+		f.Message += g.cause(&f, g.track.blame.net())
+	}
 	g.addDetail(&f, c.holdings.latest)
 	if !certain {
 		f = suspect(f)
@@ -235,7 +237,7 @@ func collected(c *client, v view) []event.Finding {
 		f.PerRecovery = new(swings.Gained / float64(n) * float64(swings.Rises+swings.Piles) / float64(swings.Rises))
 		f.Message += fmt.Sprintf(", about %s per recovery", rate(*f.PerRecovery))
 	}
-	f.Message += g.cause(&f, grossGrowth)
+	f.Message += g.cause(&f, r.track.blame.gross)
 	g.addDetail(&f, c.holdings.fullest)
 	return []event.Finding{f}
 }

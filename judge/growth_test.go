@@ -2,6 +2,8 @@ package judge_test
 
 import (
 	"math"
+	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/soakctl/soakctl/bus/event"
@@ -118,6 +120,40 @@ func TestALeakIsNamed(t *testing.T) {
 		t.Errorf("rate %v (%v to %v), want 0.2", *f.PerRecovery, *f.Low, *f.High)
 	}
 	says(t, f, "only after handshake: 40 sockets in CLOSE_WAIT")
+}
+
+func TestWhatAFaultHoldsInPassingIsNotBlamed(t *testing.T) {
+	plan := endurancePlan()
+	plan.Faults.Kinds = event.NetworkFaults
+	passing := func(s *script, r *event.ClientReading) {
+		if s.phase == event.PhaseCycling && s.fault() == event.FaultClose {
+			*r.Descriptors += 3
+		}
+	}
+	for fault, leak := range map[event.FaultKind]alteration{
+		"":                   leakEvery(1),
+		event.FaultHandshake: func(s *script, r *event.ClientReading) { *r.Descriptors += 2 * int64((s.cycle+1)/5) },
+	} {
+		v := soak(plan, func(s *script, r *event.ClientReading) { passing(s, r); leak(s, r) })
+		expect(t, v, "failed descriptors allowance")
+		if f := v.Findings[0]; f.Fault != fault || strings.Contains(f.Message, "close") {
+			t.Errorf("want %q to be blamed: %s", fault, f.Message)
+		}
+	}
+}
+
+func TestNoiseBlamesNoFault(t *testing.T) {
+	plan := endurancePlan()
+	plan.Faults.Kinds = event.NetworkFaults
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		v := soak(plan, func(s *script, r *event.ClientReading) { *r.RSSKB += int64(200*s.cycle) + random.Int64N(2000) })
+		for _, f := range v.Findings {
+			if f.Fault != "" {
+				t.Errorf("seed %d: %s", seed, f.Message)
+			}
+		}
+	}
 }
 
 func TestALeakWithTimeBlamesNoFault(t *testing.T) {

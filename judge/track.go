@@ -86,7 +86,7 @@ func (t *track) resume() {
 	}
 	t.closing = t.closing[:0]
 	t.swings.Break()
-	t.blame.cycle = 0
+	t.blame.pause()
 }
 
 // slide appends a value and keeps the last n, at a constant cost per value.
