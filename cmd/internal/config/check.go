@@ -9,6 +9,8 @@ import (
 
 	"github.com/xrash/smetrics"
 	"gopkg.in/yaml.v3"
+
+	"github.com/soakctl/soakctl/bus/yamltree"
 )
 
 // checker holds a tree against a Go type, so that an error can name the line
@@ -67,17 +69,18 @@ func (c checker) checkMapping(node *yaml.Node, t reflect.Type, f field) error {
 	}
 	var kept []*yaml.Node
 	for key, value := range pairs(node) {
-		under, valueType := f.under(key.Value), t
+		under := f.under(key.Value)
+		var valueType reflect.Type
 		if t.Kind() == reflect.Map {
 			valueType = t.Elem()
 		} else if declared, ok := known[key.Value]; ok {
 			valueType, under.oneOf = declared.Type, choices(declared)
 		} else {
-			return c.errorAt(key, "unknown key %q in %s; the nearest known key is %q",
+			return c.errorAt(key, "unknown key %.100q in %s; the nearest known key is %q",
 				key.Value, f, nearest(key.Value, slices.Sorted(maps.Keys(known))))
 		}
 		// A key with nothing after it is a key left out. A bare "~" can still be a path.
-		if isNull(value) && (valueType.Kind() != reflect.String || value.Value == "" && t.Kind() == reflect.Struct) {
+		if yamltree.IsNull(value) && (valueType.Kind() != reflect.String || value.Value == "" && t.Kind() == reflect.Struct) {
 			continue
 		}
 		if err := c.check(value, valueType, under); err != nil {

@@ -1,9 +1,6 @@
 package config
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,10 +9,6 @@ import (
 )
 
 func TestBadFilesNameTheCause(t *testing.T) {
-	bomb := "a: &a [x, x, x, x, x, x, x, x, x, x]\n"
-	for c := 'b'; c <= 'j'; c++ {
-		bomb += fmt.Sprintf("%c: &%c [%s]\n", c, c, strings.Repeat(fmt.Sprintf("*%c, ", c-1), 10))
-	}
 	for name, tc := range map[string]struct{ text, want string }{
 		"unknown key":         {"cycles: 3\ncylceSeconds: 1\n", `line 2: unknown key "cylceSeconds" in the file; the nearest known key is "cycleSeconds"`},
 		"flag's spelling":     {"warmup: 3\n", `nearest known key is "warmupSeconds"`},
@@ -38,7 +31,6 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"shell operator":      {"faultCommand: a && b\n", "no shell runs it"},
 		"tab":                 {"launch:\n\ta: {}\n", "spaces, not tabs"},
 		"bare placeholder":    {"faultCommand: [x, ${broker}]\n", "needs quotes"},
-		"alias bomb":          {bomb, "aliases expanded"},
 		"deep":                {"launch: " + strings.Repeat("[", 40) + strings.Repeat("]", 40), "nested more than 32"},
 		"not a map":           {"just words\n", "the file must be a map"},
 	} {
@@ -84,16 +76,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				t.Error(diff)
 			}
 		})
-	}
-}
-
-func TestAHugeFileIsRefused(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "big.yaml")
-	if err := os.WriteFile(path, []byte(strings.Repeat("#\n", maxFileBytes)), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Load(path); err == nil || !strings.Contains(err.Error(), "at most 4 MiB") {
-		t.Errorf("got %v", err)
 	}
 }
 

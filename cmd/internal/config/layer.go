@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/soakctl/soakctl/bus/yamltree"
 )
 
 // Layer is a set of checked settings from one source. The zero Layer is empty.
@@ -104,16 +106,7 @@ func (l Layer) settings() (Settings, error) {
 	return s, err
 }
 
-// pairs ranges over a mapping's keys and values. Any other node has none.
-func pairs(node *yaml.Node) func(func(key, value *yaml.Node) bool) {
-	return func(yield func(key, value *yaml.Node) bool) {
-		if node == nil || node.Kind != yaml.MappingNode {
-			return
-		}
-		for i := 0; i+1 < len(node.Content) && yield(node.Content[i], node.Content[i+1]); i += 2 {
-		}
-	}
-}
+var pairs = yamltree.Pairs
 
 func scalar(text string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/json"
 	"math"
 	"reflect"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/soakctl/soakctl/bus/event"
+	"github.com/soakctl/soakctl/bus/yamltree"
 )
 
 // maxNumber keeps seconds far inside the range of a time.Duration.
@@ -93,33 +93,9 @@ func (c checker) split(node *yaml.Node, t reflect.Type, f field) error {
 // checkValue turns a list or a map into JSON text, which is how the load engine takes them.
 func (c checker) checkValue(node *yaml.Node, f field) error {
 	if node.Kind != yaml.ScalarNode {
-		*node = yaml.Node{Kind: yaml.ScalarNode, Line: node.Line, Value: string(asJSON(node))}
+		*node = yaml.Node{Kind: yaml.ScalarNode, Line: node.Line, Value: yamltree.JSON(node)}
 	}
 	return c.checkScalar(node, reflect.TypeFor[string](), f)
-}
-
-func asJSON(node *yaml.Node) json.RawMessage {
-	// Marshalling cannot fail: all the parts are strings, or JSON already.
-	var text []byte
-	switch tag := node.ShortTag(); {
-	case node.Kind == yaml.MappingNode:
-		object := map[string]json.RawMessage{}
-		for key, value := range pairs(node) {
-			object[key.Value] = asJSON(value)
-		}
-		text, _ = json.Marshal(object)
-	case node.Kind == yaml.SequenceNode:
-		list := []json.RawMessage{}
-		for _, item := range node.Content {
-			list = append(list, asJSON(item))
-		}
-		text, _ = json.Marshal(list)
-	case tag != "!!str" && json.Valid([]byte(node.Value)):
-		text = []byte(node.Value)
-	default:
-		text, _ = json.Marshal(node.Value)
-	}
-	return text
 }
 
 // describe names a value in an error, without any secret that it holds.

@@ -47,13 +47,14 @@ func parseOp(name string, body *yaml.Node) (Op, error) {
 	if err := bareBinding(body); err != nil {
 		return Op{}, err
 	}
-	fields := map[string]text{}
-	if body.Kind == yaml.ScalarNode {
-		fields[Statement] = text(body.Value)
-	} else if err := body.Decode(&fields); err != nil {
-		return Op{}, fmt.Errorf("op %s: %w", name, err)
+	fields := param.Values{Statement: body.Value}
+	if body.Kind != yaml.ScalarNode {
+		var err error
+		if fields, err = values("op "+name, body); err != nil {
+			return Op{}, err
+		}
 	}
-	op, err := NewOp(name, values(fields))
+	op, err := NewOp(name, fields)
 	if err != nil {
 		return Op{}, fmt.Errorf("line %d: %w", body.Line, err)
 	}

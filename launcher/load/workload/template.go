@@ -1,12 +1,13 @@
 package workload
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/soakctl/soakctl/bus/yamltree"
 )
 
 // Bindings are the named functions of the cycle that templates may use.
@@ -41,23 +42,26 @@ type part struct {
 
 // Compile reads text in which {name} is a binding, {{Hash()}} is one without a name, and \{name} is itself.
 func (bs Bindings) Compile(text string) (Template, error) {
-	var t Template
+	var (
+		parts []part
+		plain strings.Builder
+	)
 	done := 0
 	for _, m := range reference.FindAllStringSubmatchIndex(text, -1) {
-		t.tail += text[done:m[0]]
+		plain.WriteString(text[done:m[0]])
 		done = m[1]
 		if text[m[0]] == '\\' {
-			t.tail += text[m[0]+1 : m[1]]
+			plain.WriteString(text[m[0]+1 : m[1]])
 			continue
 		}
 		value, err := bs.resolve(text, m)
 		if err != nil {
 			return Template{}, err
 		}
-		t.parts, t.tail = append(t.parts, part{t.tail, value}), ""
+		parts = append(parts, part{plain.String(), value})
+		plain.Reset()
 	}
-	t.tail += text[done:]
-	return t, nil
+	return Template{parts, plain.String() + text[done:]}, nil
 }
 
 func (bs Bindings) resolve(text string, match []int) (*binding, error) {
@@ -106,15 +110,6 @@ func (t Template) Escaped(escape func(string) string) Template {
 
 // InJSON escapes text for the inside of a JSON string.
 func InJSON(text string) string {
-	quoted, _ := encodeJSON(text) // a string always encodes
+	quoted := yamltree.Quote(text)
 	return quoted[1 : len(quoted)-1]
-}
-
-// encodeJSON leaves <, > and & as they are, as the user wrote them.
-func encodeJSON(value any) (string, error) {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSpace(encoded.String()), err
 }

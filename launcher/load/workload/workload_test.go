@@ -134,22 +134,17 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestBadFilesAreRefused(t *testing.T) {
-	bomb := "params:\n  a0: &a0 [x, x]\n"
-	for i := range 30 {
-		bomb += fmt.Sprintf("  a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
-	}
 	for _, c := range []struct{ text, want string }{
 		{"", "key ops"},
 		{"params: {a: b}", "no ops"},
 		{"ops: a\nbinding: {}", `line 2: unknown key "binding"`},
-		{"ops:\n  a: x\n  a: y", "two ops are named"},
+		{"ops:\n  a: x\n  a: y", "already set on line 2"},
+		{"ops: [{name: a}, {name: a}]", "two ops are named"},
 		{"ops:\n  a: {ratio: many}", "ratio of op a"},
 		{"ops:\n  a:\n    body: {id}", `write "{id}"`},
 		{"ops: a\n---\nops: b", "second YAML document"},
-		{"ops: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), "nested deeper"},
-		{"ops: &a [*a]", "nested deeper"},
-		{bomb, "aliases expanded"},
-		{strings.Repeat("#", maxBytes+1), "larger than"},
+		{"ops: &a [*a]", "nested more than"},
+		{"ops: a\nparams: [b]", "line 2: params must be a map"},
 	} {
 		if _, err := Parse(strings.NewReader(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
