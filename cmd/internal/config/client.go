@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,6 +19,9 @@ import (
 
 // maxClients keeps one reading of them all inside one event.
 const maxClients = 5000
+
+// maxSamplesPerSecond is the most that the load engine prints.
+const maxSamplesPerSecond = 100
 
 var (
 	safeName   = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]{0,63}$`)
@@ -202,6 +206,10 @@ func (r *resolver) client(name string, launch Launch) (event.Client, error) {
 		if client.Activity["command"] != "" && client.Activity["restart"] == "" {
 			client.Activity["restart"] = "true"
 		}
+	}
+	if r.Gate == event.Drift && r.SampleSeconds > 0 && r.SampleSeconds < 1 && len(launch.Activity) > 0 && client.Activity["samples"] == "" {
+		// Otherwise some readings would find no new sample, and show no calls.
+		client.Activity["samples"] = strconv.Itoa(int(min(math.Ceil(1/r.SampleSeconds), maxSamplesPerSecond)))
 	}
 	if m := launch.Metrics; m != nil {
 		if _, err := parseURL("launch."+name+".metrics.url", m.URL, "http", "https"); err != nil {

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/soakctl/soakctl/bus/event"
 )
@@ -38,6 +39,24 @@ func (s Settings) limits() (event.Limits, error) {
 		return limits, errors.New("stallSeconds and blackholeSeconds must be more than 0: no client recovers in no time")
 	}
 	return limits, nil
+}
+
+// checkKnown refuses a file's ceiling for a client that exists nowhere, which
+// would otherwise be dropped in silence. A run of only some clients cannot tell.
+func (r *resolver) checkKnown(plan *event.Plan) error {
+	if !r.File.Has("knownUpstream") || r.adHoc() || r.Flags.Has("clients") || r.leg != "" || r.File.Has("nightly") {
+		return nil
+	}
+	var names []string
+	for _, client := range plan.Clients {
+		names = append(names, client.Name)
+	}
+	for i, known := range r.KnownUpstream {
+		if _, defined := r.Launch[known.Client]; !defined && !slices.Contains(names, known.Client) {
+			return fmt.Errorf("knownUpstream[%d] is for %+q, and there is no such client; the nearest is %+q", i, known.Client, nearest(known.Client, names))
+		}
+	}
+	return nil
 }
 
 // settingsOf is the reverse of limits, with the parts of the schedule that a verdict depends on.

@@ -34,6 +34,9 @@ func (r Request) Plan() (*event.Plan, error) {
 	if plan.Limits, err = res.limits(); err != nil {
 		return nil, err
 	}
+	if err := res.checkKnown(plan); err != nil {
+		return nil, err
+	}
 	plan.Limits.Known = slices.DeleteFunc(plan.Limits.Known, func(k event.KnownUpstream) bool {
 		return !slices.ContainsFunc(plan.Clients, func(c event.Client) bool { return c.Name == k.Client })
 	})
@@ -102,6 +105,8 @@ func (s Settings) schedule() event.Schedule {
 	}
 	if s.Gate == event.Drift {
 		schedule.DurationSeconds = s.DurationSeconds
+		// A load that prints a row for each reading has its first only after one interval.
+		schedule.StartupSeconds += s.SampleSeconds
 		return schedule
 	}
 	schedule.Cycles, schedule.CycleSeconds, schedule.CooldownSeconds = s.Cycles, s.CycleSeconds, s.CooldownSeconds

@@ -169,7 +169,7 @@ func TestVariablesApplyUnderTheDriftGate(t *testing.T) {
 	t.Setenv("SOAK_INTERVAL", "")
 	t.Setenv("SOAK_CHURN", "1")
 	plan := planOf(t, Request{File: parsed(t, "{gate: drift, durationSeconds: 999}"), Flags: parsed(t, "warmupSeconds: 20")})
-	same(t, "schedule", plan.Schedule, event.Schedule{DurationSeconds: 60, WarmupSeconds: 20, SampleSeconds: 5, StartupSeconds: 60})
+	same(t, "schedule", plan.Schedule, event.Schedule{DurationSeconds: 60, WarmupSeconds: 20, SampleSeconds: 5, StartupSeconds: 65})
 	same(t, "command", plan.Clients[0].Command[2:], []string{"--duration=60", "--sample-interval=5", "--churn"})
 	same(t, "endurance warm-up", planOf(t, Request{File: parsed(t, worker)}).Schedule.WarmupSeconds, 120)
 }
@@ -239,4 +239,20 @@ func TestARunDoesNotTakeAnEarlierRunsStamp(t *testing.T) {
 	if second := planOf(t, Request{File: parsed(t, worker)}); second.Stamp <= first.Stamp {
 		t.Errorf("stamps %s and %s", first.Stamp, second.Stamp)
 	}
+}
+
+func TestACeilingForNoClientIsRefused(t *testing.T) {
+	workspace(t)
+	file := parsed(t, worker+"knownUpstream: [{client: wroker, kind: threads, plus: 3}]")
+	if _, err := (Request{File: file}).Plan(); err == nil || !strings.Contains(err.Error(), `the nearest is "worker"`) {
+		t.Errorf("got %v", err)
+	}
+	same(t, "ceilings of a command", len(planOf(t, Request{File: file, Command: []string{"x"}}).Limits.Known), 0)
+}
+
+func TestAnActivityPrintsASampleForEachDriftReading(t *testing.T) {
+	workspace(t)
+	file := parsed(t, "{gate: drift, sampleSeconds: 0.3, launch: {a: {activity: {driver: diag}}, b: {activity: {driver: diag, samples: 2}}}}")
+	clients := planOf(t, Request{File: file}).Clients
+	same(t, "samples a second", []string{clients[0].Activity["samples"], clients[1].Activity["samples"]}, []string{"4", "2"})
 }
