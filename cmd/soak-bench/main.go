@@ -24,6 +24,8 @@ var comparisons = []comparison{
 	// One line for each file.
 	{"reading", compareReading},
 	{"sampler", compareSampler},
+	{"scale", compareScale},
+	{"verdict", compareVerdict},
 	{"replay", compareReplay},
 	{"proxy", compareProxy},
 	{"http", compareHTTP},

@@ -12,6 +12,7 @@ const roleVariable = "SOAK_BENCH_ROLE"
 var roles = map[string]func(args []string) error{
 	// One line for each.
 	"holder":      holdDescriptors,
+	"reconnect":   reconnect,
 	"decode-log":  decodeLog,
 	"proxy":       ourProxy,
 	"toxiproxy":   toxiproxyProxy,
