@@ -41,13 +41,16 @@ var states = [...]State{
 	7: Closed, 8: "CLOSE_WAIT", 9: "LAST_ACK", 10: Listening, 11: "CLOSING",
 }
 
-// diagRequest is a netlink header and struct inet_diag_req_v2.
+// diagTCP is TCPDIAG_GETSOCK. Unlike its successor it covers IPv4 and IPv6 in one
+// walk of the kernel's hash table, and that walk is nearly all of the cost.
+const diagTCP = 18
+
+// diagRequest is a netlink header and struct inet_diag_req.
 type diagRequest struct {
 	unix.NlMsghdr
-	Family, Protocol uint8
-	_                [2]byte
-	States           uint32
-	_                [48]byte
+	_      [52]byte
+	States uint32
+	_      uint32
 }
 
 // diagAnswer is struct inet_diag_msg. Its ports are big-endian.
@@ -69,20 +72,16 @@ func diagnoseTable() (*tcpTable, error) {
 	defer unix.Close(fd)
 	// A storm of dials leaves thousands of sockets in TIME_WAIT, which no process holds.
 	const wanted = (1<<len(states) - 1) &^ (1 << unix.BPF_TCP_TIME_WAIT)
+	request := diagRequest{States: wanted}
+	request.NlMsghdr = unix.NlMsghdr{Len: uint32(binary.Size(request)), Type: diagTCP, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP}
+	// Encoding fails only for a type without a fixed size.
+	message, _ := binary.Append(nil, binary.NativeEndian, request)
+	if _, err := unix.Write(fd, message); err != nil {
+		return nil, err
+	}
 	table := newTCPTable()
-	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
-		request := diagRequest{Family: family, Protocol: unix.IPPROTO_TCP, States: wanted}
-		request.NlMsghdr = unix.NlMsghdr{
-			Len: uint32(binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP,
-		}
-		// Encoding fails only for a type without a fixed size.
-		message, _ := binary.Append(nil, binary.NativeEndian, request)
-		if _, err := unix.Write(fd, message); err != nil {
-			return nil, err
-		}
-		if err := table.receive(fd); err != nil {
-			return nil, err
-		}
+	if err := table.receive(fd); err != nil {
+		return nil, err
 	}
 	return table, nil
 }
@@ -99,7 +98,7 @@ func (t *tcpTable) receive(fd int) error {
 			return err
 		}
 		for _, m := range messages {
-			if m.Header.Type != unix.SOCK_DIAG_BY_FAMILY {
+			if m.Header.Type != diagTCP {
 				// The last message begins with the dump's error number.
 				if m.Header.Type == unix.NLMSG_DONE && len(m.Data) >= 4 && binary.NativeEndian.Uint32(m.Data) == 0 {
 					return nil
