@@ -3,15 +3,12 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,6 +17,7 @@ import (
 
 	"github.com/soakctl/soakctl/bus/statedir"
 	"github.com/soakctl/soakctl/launcher/load"
+	"github.com/soakctl/soakctl/launcher/load/control"
 	"github.com/soakctl/soakctl/launcher/load/param"
 	"github.com/soakctl/soakctl/launcher/load/scenario"
 )
@@ -74,43 +72,8 @@ func Main(args []string) int {
 	return 2
 }
 
-type options struct {
-	stateDir string
-	json     bool
-	words    []string
-}
-
-// parseFlags takes the flags from anywhere among the words.
-func parseFlags(args []string) (options, error) {
-	var o options
-	flags := flag.NewFlagSet("soakctl load", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	workspace, state := flags.String("workspace", "", ""), flags.String("state", "", "")
-	flags.BoolVar(&o.json, "json", false, "")
-	for len(args) > 0 {
-		if err := flags.Parse(args); err != nil {
-			return o, fmt.Errorf("%w: see soakctl load --help", err)
-		}
-		if args = flags.Args(); len(args) > 0 {
-			o.words, args = append(o.words, args[0]), args[1:]
-		}
-	}
-	if info, err := os.Stat(cmp.Or(*workspace, ".")); err != nil || !info.IsDir() {
-		return o, fmt.Errorf("the workspace %s is not a folder", *workspace)
-	}
-	switch {
-	case *workspace == "" && *state == "":
-		o.stateDir = cmp.Or(os.Getenv("SOAK_STATE"), statedir.Default)
-	case filepath.IsAbs(*state):
-		o.stateDir = *state
-	default:
-		o.stateDir = filepath.Join(*workspace, cmp.Or(*state, statedir.Default))
-	}
-	return o, nil
-}
-
 func run(ctx context.Context, args []string) error {
-	o, err := parseFlags(args)
+	o, err := control.ParseFlags(args)
 	if err != nil {
 		return err
 	}
@@ -118,11 +81,11 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if len(o.words) == 0 {
+	if len(o.Words) == 0 {
 		fmt.Fprint(os.Stderr, usage)
 		return errors.New("name a command")
 	}
-	words, onlyCheck := o.words, o.words[0] == "check"
+	words, onlyCheck := o.Words, o.Words[0] == "check"
 	switch words[0] {
 	case "help":
 		return flag.ErrHelp
@@ -147,13 +110,13 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	if around.Client == "" {
-		lock, err := statedir.ShareLock(o.stateDir)
+		lock, err := statedir.ShareLock(o.StateDir())
 		if err != nil {
 			return err
 		}
 		defer lock.Release()
 	}
-	return s.Run(ctx, scenario.Options{StateDir: o.stateDir, Samples: os.Stdout, Terminal: term.IsTerminal(int(os.Stderr.Fd()))})
+	return s.Run(ctx, scenario.Options{StateDir: o.StateDir(), Samples: os.Stdout, Terminal: term.IsTerminal(int(os.Stderr.Fd()))})
 }
 
 // readScript parses the words. An activity without parameters takes them from the environment, where no child will find them.

@@ -12,7 +12,7 @@ import (
 )
 
 // remote does a script that starts nothing, on the activities of other processes.
-func remote(ctx context.Context, o options, script []scenario.Command) error {
+func remote(ctx context.Context, o control.Flags, script []scenario.Command) error {
 	for _, c := range script {
 		var err error
 		switch {
@@ -31,8 +31,8 @@ func remote(ctx context.Context, o options, script []scenario.Command) error {
 	return nil
 }
 
-func ask(ctx context.Context, o options, c scenario.Command) error {
-	status, err := control.Ask(ctx, o.stateDir, c.Alias, control.Request{Verb: c.Verb, Changes: c.Values})
+func ask(ctx context.Context, o control.Flags, c scenario.Command) error {
+	status, err := control.Ask(ctx, o.StateDir(), c.Alias, control.Request{Verb: c.Verb, Changes: c.Values})
 	if err != nil {
 		return err
 	}
@@ -42,13 +42,13 @@ func ask(ctx context.Context, o options, c scenario.Command) error {
 	return show(o, status)
 }
 
-func showAll(ctx context.Context, o options) error {
-	all, err := control.List(ctx, o.stateDir)
+func showAll(ctx context.Context, o control.Flags) error {
+	all, err := control.List(ctx, o.StateDir())
 	if err != nil {
 		return err
 	}
 	if len(all) == 0 {
-		fmt.Fprintf(os.Stderr, "%v in %s\n", control.ErrNotRunning, o.stateDir)
+		fmt.Fprintf(os.Stderr, "%v in %s\n", control.ErrNotRunning, o.StateDir())
 	}
 	for _, status := range all {
 		if err := show(o, status); err != nil {
@@ -58,8 +58,8 @@ func showAll(ctx context.Context, o options) error {
 	return nil
 }
 
-func show(o options, status load.Status) error {
-	if o.json {
+func show(o control.Flags, status load.Status) error {
+	if o.JSON {
 		return json.NewEncoder(os.Stdout).Encode(status)
 	}
 	_, err := fmt.Print(scenario.Describe(status))
