@@ -106,8 +106,8 @@ const (
 	// asLatest takes the highest of the latest readings, so that one low reading
 	// does not cut short a cool-down that the client needs.
 	asLatest
-	// asHeld takes what the client has held through its latest readings, less
-	// what earlier cool-downs suggest that it will give back.
+	// asHeld takes the newest reading, less what earlier cool-downs suggest that
+	// the client will give back.
 	asHeld
 )
 
@@ -134,7 +134,7 @@ func (t *track) ends(r *run, v view) (ends, bool) {
 	case v == asLatest:
 		closing = []float64{slices.Max(t.latest)}
 	case v == asHeld:
-		closing = []float64{slices.Min(t.latest) - releaseMargin*t.released}
+		closing = []float64{t.end.Y - releaseMargin*t.released}
 	case len(closing) == 0:
 		closing = t.latest
 	}

@@ -92,6 +92,29 @@ func retiring(r *rand.Rand, _ int) shape {
 	return func(place float64) float64 { return -5 * math.Ceil(place-at) }
 }
 
+// resized is a pool that takes a new size, of up to 12, about eight times in a run.
+func resized(r *rand.Rand, n int) shape {
+	size := float64(r.IntN(13))
+	return func(float64) float64 {
+		if r.Float64() < 8/float64(n) {
+			size = float64(r.IntN(13))
+		}
+		return size
+	}
+}
+
+// tide rises and falls by 12, between one and four times in a run.
+func tide(r *rand.Rand, _ int) shape {
+	count, phase := between(r, 1, 4), r.Float64()
+	return func(place float64) float64 { return 6 * math.Sin(2*math.Pi*(place*count+phase)) }
+}
+
+// interlude holds six more for a tenth of the run, and gives them back.
+func interlude(r *rand.Rand, _ int) shape {
+	from := between(r, 0.1, 0.8)
+	return func(place float64) float64 { return 6 * (math.Ceil(place-from) - math.Ceil(place-from-0.1)) }
+}
+
 // highWater is a pool that keeps the most that it ever needed at once.
 func highWater(r *rand.Rand, _ int) shape {
 	var most float64
@@ -154,12 +177,19 @@ var cases = []struct {
 	{"a noisy count", trend.Counted, whole(wander(8, 0.5)), 0, 0.005},
 	{"a count that wanders slowly", trend.Counted, whole(wander(4, 0.9)), 0, 0.005},
 	{"a count that wanders very slowly", trend.Counted, whole(wander(4, 0.98)), 0, 0.005},
+	{"a pool that is resized now and then", trend.Counted, resized, 0, 0.005},
+	{"a pool that follows a slow tide", trend.Counted, whole(tide), 0, 0.005},
+	{"a count that a collector clears", trend.Counted, whole(teeth(14, 2, 12)), 0, 0.005},
 	{"one lost each time, some in flight", trend.Counted, sum(each, flicker(0.5, 4, 1)), 1, 1},
 	{"12 lost evenly", trend.Counted, whole(line(12)), 1, 1},
 	{"12 lost evenly, some in flight", trend.Counted, sum(whole(line(12)), flicker(0.5, 4, 1)), 0.97, 1},
 	{"12 lost evenly, a pool beneath", trend.Counted, sum(whole(line(12)), whole(warming(10))), 0.99, 1},
 	{"12 lost evenly, with dips", trend.Counted, sum(whole(line(12)), flicker(0.1, 3, -1)), 0.97, 1},
 	{"12 lost evenly, 5 given back early", trend.Counted, sum(whole(line(12)), retiring), 0.97, 1},
+	{"12 lost evenly, a pool for a while", trend.Counted, sum(whole(line(12)), interlude), 0.97, 1},
+	{"14 lost ever faster", trend.Counted, whole(func(*rand.Rand, int) shape { return func(p float64) float64 { return 14 * p * p * p } }), 1, 1},
+	{"8 groups of two lost evenly", trend.Counted, sum(whole(line(8)), whole(line(8))), 1, 1},
+	{"14 lost evenly under a collector's teeth", trend.Counted, sum(whole(line(14)), whole(teeth(10, 10, 20))), 0.75, 1},
 	{"16 lost at random", trend.Counted, events(16, 1, 0), 0.93, 1},
 	{"12 lost at random in the second half", trend.Counted, events(12, 1, 0.5), 0.93, 1},
 	{"100 lost in a noisy count", trend.Counted, whole(sum(line(100), wander(8, 0.5))), 0.97, 1},

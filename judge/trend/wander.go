@@ -27,8 +27,13 @@ func beyondWander(points []Point, scale Scale) float64 {
 	}
 	// What is held in passing is gone again within a few readings.
 	lows := lowest(points, max(1, len(points)/16))
-	// What a client gives back once, as its start-up ends, is no wandering.
-	if len(points) > shortRun || lows.falls() < 2 {
+	// What a client gives back as its start-up ends is no wandering, and nor is
+	// a single fall in a long run.
+	long, once := len(points) > shortRun, lows.falls() < 2
+	if long && once {
+		return minLost
+	}
+	if long || once {
 		lows = lows[len(lows)/4:]
 	}
 	return minLost + heightMargin*meanHeight(lows)
