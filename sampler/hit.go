@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -90,8 +91,8 @@ func (h *hit) startOver(now float64) {
 	h.excused, h.settling = now-h.began, nil
 }
 
-// spent is the time from the cut to a moment, less what is excused.
-func (h *hit) spent(at float64) float64 { return max(0, at-h.began-h.excused) }
+// spent is the time from the cut to a moment, less what is excused, rounded up to 0.1 ms.
+func (h *hit) spent(at float64) float64 { return max(0, math.Ceil((at-h.began-h.excused)*1e4)/1e4) }
 
 // see takes a look at the client's watched sockets.
 func (h *hit) see(watched []proc.Socket, now float64) {
@@ -107,6 +108,10 @@ func (h *hit) see(watched []proc.Socket, now float64) {
 			continue
 		}
 		seen, known := h.dialled[s.ID]
+		// A socket that is first seen dead may have been leaked many cycles ago.
+		if !known && !up && s.State != proc.Dialling {
+			continue
+		}
 		if up && seen == 0 {
 			seen = now
 		}

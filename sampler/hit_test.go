@@ -37,6 +37,7 @@ func TestWhatSocketsProve(t *testing.T) {
 		"one that went":                 {event.FaultReset, up(2), nil, "no new connection stayed up"},
 		"one after another":             {event.FaultReset, up(2), up(3), "no new connection stayed up"},
 		"a dial":                        {event.FaultReset, nil, []proc.Socket{{ID: 2, State: proc.Dialling}}, "it dialled"},
+		"a socket leaked earlier":       {event.FaultClose, nil, []proc.Socket{{ID: 2, State: "CLOSE_WAIT"}}, "it opened no new"},
 		"the old one too":               {event.FaultReset, up(1, 2), up(1, 2), "old connection is still up"},
 		"an abandoned blackhole":        {event.FaultBlackhole, up(1, 2), up(1, 2), ""},
 		"an unacknowledged close":       {event.FaultManagement, up(1, 2), up(1, 2), ""},
