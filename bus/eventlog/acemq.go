@@ -156,7 +156,7 @@ func (a *aceMQReplay) closeUpTo(cycle int, elapsed float64) {
 	for i := range due {
 		a.cycle++
 		a.elapsed = from + (elapsed-from)*(float64(i)+0.5)/float64(due)
-		closed := &event.Close{Cycle: a.cycle, Fault: event.FaultManagement, Began: a.elapsed, Remaining: atLeast(0, a.counts[a.cycle-1])}
+		closed := &event.Close{Cycle: a.cycle, Fault: event.FaultManagement, Began: a.elapsed, Remaining: ifRead(a.counts[a.cycle-1])}
 		a.out.send(a.elapsed, closed)
 	}
 }
@@ -183,7 +183,7 @@ func readRounds(f format, path string, each func(round) error) ([]event.Client, 
 			members[reading.Client] = m
 			clients = append(clients, event.Client{Name: reading.Client, Samples: true})
 		}
-		connections := atLeast(0, int(s.figure("connections")))
+		connections := ifRead(int(s.figure("connections")))
 		if s.err != nil {
 			return s.err
 		}
@@ -241,8 +241,8 @@ func clientReading(s *sheet) event.ClientReading {
 		Client:    s.cell("lang"),
 		Usage:     held(rssKB, descriptors, threads),
 		Gone:      rssKB == 0 && descriptors == 0 && threads == 0,
-		Published: atLeast(0, s.figure("published")),
-		Consumed:  atLeast(0, s.figure("consumed")),
+		Published: ifRead(s.figure("published")),
+		Consumed:  ifRead(s.figure("consumed")),
 	}
 	if !reading.Gone && !whole(reading.Usage) {
 		reading.Unread = notRecorded

@@ -94,8 +94,8 @@ func readWindows(f format, path, name string, each func(elapsed int64, reading e
 }
 
 func treeReading(s *sheet) event.ClientReading {
-	parent, parentLives := process(s, event.Parent, parentPID)
-	child, childLives := process(s, event.Child, childPID)
+	parent, parentLives := process(s, parentPID, "parent_rss_kb", "parent_fd", "parent_threads")
+	child, childLives := process(s, childPID, "child_rss_kb", "child_fd", "child_threads")
 	if !parentLives {
 		return event.ClientReading{Gone: true}
 	}
@@ -115,9 +115,8 @@ func treeReading(s *sheet) event.ClientReading {
 }
 
 // process reads one process's columns. It is dead, or a zombie, without memory and descriptors.
-func process(s *sheet, role event.Role, pid int) (p event.Process, lives bool) {
-	name := string(role)
-	rssKB, descriptors, threads := s.figure(name+"_rss_kb"), s.figure(name+"_fd"), s.figure(name+"_threads")
+func process(s *sheet, pid int, rssColumn, descriptorsColumn, threadsColumn string) (p event.Process, lives bool) {
+	rssKB, descriptors, threads := s.figure(rssColumn), s.figure(descriptorsColumn), s.figure(threadsColumn)
 	return event.Process{PID: pid, Usage: held(rssKB, descriptors, threads)}, rssKB != 0 || descriptors > 0
 }
 

@@ -139,13 +139,21 @@ func (s *stream) ask(elapsed float64, phase event.PhaseName, cycle int) event.An
 // held turns a process's three figures into a Usage. A live process has none of
 // them at 0, so that too is a figure that was not read.
 func held(rssKB, descriptors, threads int64) event.Usage {
-	return event.Usage{RSSKB: atLeast(1, rssKB), Descriptors: atLeast(1, descriptors), Threads: atLeast(1, threads)}
+	figures := &[...]int64{rssKB, descriptors, threads} // One allocation for the three.
+	read := func(i int) *int64 {
+		if figures[i] < 1 {
+			return nil
+		}
+		return &figures[i]
+	}
+	return event.Usage{RSSKB: read(0), Descriptors: read(1), Threads: read(2)}
 }
 
 func whole(u event.Usage) bool { return u.RSSKB != nil && u.Descriptors != nil && u.Threads != nil }
 
-func atLeast[N int | int64](least, n N) *N {
-	if n < least {
+// ifRead gives a figure, unless it is the mark of one that was not read.
+func ifRead[N int | int64](n N) *N {
+	if n == unread {
 		return nil
 	}
 	return &n

@@ -25,7 +25,7 @@ const (
 )
 
 // separators are tried in this order on the header. A space stands for any run of them.
-var separators = []rune{'\t', ',', ';', '|', ' '}
+var separators = []string{"\t", ",", ";", "|", " "}
 
 // sheet reads a table as a program, an editor or a spreadsheet saved it. The
 // first failure stops it, and is kept in err.
@@ -36,7 +36,7 @@ type sheet struct {
 	line    int
 	err     error
 
-	separator rune
+	separator string
 	header    []string
 	cells     []string
 }
@@ -55,7 +55,7 @@ func openSheet(path string) (*sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sheet{path: path, file: file, scanner: bufio.NewScanner(text(file)), separator: ' '}
+	s := &sheet{path: path, file: file, scanner: bufio.NewScanner(text(file)), separator: " "}
 	s.scanner.Buffer(nil, MaxRow)
 	s.scanner.Split(anyLine)
 	return s, nil
@@ -84,7 +84,7 @@ func (s *sheet) nextLine() (string, bool) {
 	for s.err == nil && s.scanner.Scan() {
 		s.line++
 		line := s.scanner.Text()
-		if strings.Trim(line, " \t,;|\"\x1a") != "" && !strings.HasPrefix(line+" ", "# ") {
+		if strings.ContainsFunc(line, isContent) && line != "#" && !strings.HasPrefix(line, "# ") {
 			return line, true
 		}
 	}
@@ -97,6 +97,8 @@ func (s *sheet) nextLine() (string, bool) {
 	return "", false
 }
 
+func isContent(r rune) bool { return !strings.ContainsRune(" \t,;|\"\x1a", r) }
+
 // findHeader moves past the first line that names most of a format's columns,
 // and gives that format.
 func (s *sheet) findHeader(formats ...format) (format, bool) {
@@ -106,7 +108,7 @@ func (s *sheet) findHeader(formats ...format) (format, bool) {
 			break
 		}
 		for _, s.separator = range separators {
-			s.header, _ = s.split(strings.ToLower(line))
+			s.header, _ = s.split(nil, strings.ToLower(line))
 			for i, name := range s.header {
 				s.header[i] = strings.NewReplacer(" ", "_", "-", "_").Replace(name)
 			}
@@ -158,13 +160,13 @@ func (s *sheet) nextRow() bool {
 		return false
 	}
 	var err error
-	if s.cells, err = s.split(line); err != nil {
+	if s.cells, err = s.split(s.cells[:0], line); err != nil {
 		s.failf("a quotation mark is out of place or never closed")
 	}
 	// Either the header or the row may end in spare separators.
 	named, filled := width(s.header), width(s.cells)
 	if len(s.cells) < named || filled > named {
-		s.failf("%d cells where the header has %d, separated by %q", filled, named, s.separator)
+		s.failf("%d cells where the header has %d, separated by %q", filled, named, s.separator[0])
 	}
 	return s.err == nil
 }
@@ -176,16 +178,22 @@ func width(cells []string) int {
 	return len(cells)
 }
 
-func (s *sheet) split(line string) (cells []string, err error) {
+// split gives a line's cells, in the room of an empty slice where it can.
+func (s *sheet) split(room []string, line string) (cells []string, err error) {
 	switch {
-	case s.separator == ' ':
+	case s.separator == " ":
 		cells = strings.Fields(line)
 	case strings.Contains(line, `"`):
 		quoted := csv.NewReader(strings.NewReader(strings.TrimRight(line, " ")))
-		quoted.Comma, quoted.TrimLeadingSpace = s.separator, s.separator != '\t'
+		quoted.Comma, quoted.TrimLeadingSpace = rune(s.separator[0]), s.separator != "\t"
 		cells, err = quoted.Read()
 	default:
-		cells = strings.Split(line, string(s.separator))
+		cells = room
+		for more := true; more; {
+			var cell string
+			cell, line, more = strings.Cut(line, s.separator)
+			cells = append(cells, cell)
+		}
 	}
 	for i, cell := range cells {
 		cells[i] = strings.TrimSpace(cell)
@@ -213,7 +221,7 @@ func (s *sheet) whole(name, cell string) int64 {
 		n, err = strconv.ParseInt(zeroDecimals.ReplaceAllString(cell, ""), 10, 64)
 	}
 	switch {
-	case strings.EqualFold(cell, name):
+	case err != nil && strings.EqualFold(cell, name):
 		s.failf("a second header: keep each run in a file of its own")
 	case err != nil && !errors.Is(err, strconv.ErrRange):
 		s.failf("%s is %.40q: write it as plain digits, without thousands separators, exponent or unit", name, cell)

@@ -43,25 +43,20 @@ type sampleLine struct {
 	Gauges        value `json:"gauges"`
 }
 
-// namesCounter leaves out the first letters, which some serializers capitalise.
+// namesCounter looks for a counter as a key, and so passes over a log line whose
+// message is "published". It leaves out the first letters, which some serializers capitalise.
 func namesCounter(text []byte) bool {
-	return bytes.Contains(text, []byte(`ublished"`)) || bytes.Contains(text, []byte(`onsumed"`))
-}
-
-// looksLikeSample spares the parser a log line whose message is "published".
-func looksLikeSample(line []byte) bool {
-	if len(line) == 0 || line[0] != '{' {
-		return false
-	}
 	for _, name := range []string{`ublished"`, `onsumed"`} {
-		for rest, found := line, true; found; {
-			if _, rest, found = bytes.Cut(rest, []byte(name)); bytes.HasPrefix(bytes.TrimSpace(rest), []byte(":")) {
+		for rest, found := text, true; found; {
+			if _, rest, found = bytes.Cut(rest, []byte(name)); bytes.HasPrefix(bytes.TrimLeft(rest, " \t"), []byte(":")) {
 				return true
 			}
 		}
 	}
 	return false
 }
+
+func looksLikeSample(line []byte) bool { return len(line) > 0 && line[0] == '{' && namesCounter(line) }
 
 // notJSONNumber matches what loads print for a number and JSON forbids: NaN,
 // an infinity, and a locale's decimal comma.

@@ -92,12 +92,15 @@ func (s *scanner) finish(block []byte, last int, start int64, old cursor) cursor
 
 // search considers whole lines, the last first.
 func (s *scanner) search(lines []byte) {
-	if !namesCounter(lines) && !bytes.Contains(lines, comma) {
+	counters := namesCounter(lines)
+	if !counters && !bytes.Contains(lines, comma) {
 		return
 	}
 	before := len(s.found)
 	for line := range bytes.Lines(lines) {
-		s.consider(line)
+		if counters || hasColumns(line) {
+			s.consider(line)
+		}
 	}
 	slices.Reverse(s.found[before:])
 }

@@ -15,11 +15,10 @@ var comma = []byte(",")
 
 // looksLikeRecord reports whether the line may be that CSV's header or one of its rows.
 func looksLikeRecord(line []byte) bool {
-	if bytes.Count(line, comma) < csvColumns-1 {
-		return false
-	}
-	return len(bytes.Trim(line, "0123456789,-. ")) == 0 || bytes.Contains(line, []byte("elapsed_s"))
+	return hasColumns(line) && (len(bytes.Trim(line, "0123456789,-. ")) == 0 || bytes.Contains(line, []byte("elapsed_s")))
 }
+
+func hasColumns(line []byte) bool { return bytes.Count(line, comma) >= csvColumns-1 }
 
 // table turns the rows of cMCP's CSV into samples. Rows count only after their
 // header, as any program might print ten numbers.
