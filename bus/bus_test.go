@@ -1,9 +1,11 @@
 package bus_test
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/soakctl/soakctl/bus"
 	"github.com/soakctl/soakctl/bus/event"
 	"github.com/soakctl/soakctl/bus/server"
+	"github.com/soakctl/soakctl/deploy/testbed"
 )
 
 const run = "test-run"
@@ -55,6 +58,15 @@ func (r *rig) must(err error) {
 	if err != nil {
 		r.Fatal(err)
 	}
+}
+
+// connect makes a plain NATS client.
+func (r *rig) connect(access bus.Access, options ...nats.Option) *nats.Conn {
+	r.Helper()
+	nc, err := nats.Connect(access.URL, append(options, nats.UserInfo(access.User, access.Password))...)
+	r.must(err)
+	r.Cleanup(nc.Close)
+	return nc
 }
 
 func (r *rig) publish(payload event.Payload) uint64 {
@@ -164,6 +176,57 @@ func TestARepeatedKeyIsOneEventWithoutItsSecrets(t *testing.T) {
 	r.next("end")
 }
 
+func TestANoticeIsNotToldAgainOnceTheServerHasForgottenIt(t *testing.T) {
+	r := newRig(t)
+	js, err := jetstream.New(r.connect(r.server.Member))
+	r.must(err)
+	stream, err := js.Stream(t.Context(), bus.StreamName(run))
+	r.must(err)
+	config := stream.CachedInfo().Config
+	config.Duplicates = 100 * time.Millisecond
+	_, err = js.UpdateStream(t.Context(), config)
+	r.must(err)
+
+	publish := func(payload event.Payload) uint64 {
+		seq, err := r.conductor.Publish(t.Context(), "once", payload)
+		r.must(err)
+		return seq
+	}
+	notice, phase := publish(&event.Notice{}), publish(&event.Phase{})
+	r.next("notice", "phase")
+	testbed.Eventually(t, "the server to forget", func() bool { return publish(&event.Phase{}) != phase })
+	if again := publish(&event.Notice{}); again != notice {
+		t.Errorf("the notice is event %d, and again event %d", notice, again)
+	}
+}
+
+func TestASlowStageAnswersOnlyTheLatestOfItsBacklog(t *testing.T) {
+	r := newRig(t)
+	busy, free := make(chan struct{}), make(chan struct{})
+	defer r.serve(event.Sampler, func(_ context.Context, c event.Command) (event.Reply, error) {
+		if c.(*event.Read).Cycle == 0 {
+			close(busy)
+			<-free
+		}
+		time.Sleep(10 * time.Millisecond)
+		return &event.Reading{Cycle: c.(*event.Read).Cycle}, nil
+	})()
+	r.publish(&event.Read{})
+	r.next("read")
+	<-busy
+	const backlog = 50
+	for cycle := range backlog {
+		r.publish(&event.Read{Cycle: cycle + 1})
+		r.next("read")
+	}
+	close(free)
+	for answers := 1; r.next("reading").Data.(*event.Reading).Cycle != backlog; answers++ {
+		if answers == backlog/2 {
+			t.Fatal("it works through every command")
+		}
+	}
+}
+
 func TestAnEventThatOnlyClaimsToBeOursIsNotBelieved(t *testing.T) {
 	r := newRig(t)
 	for _, host := range []string{"", "elsewhere"} {
@@ -181,15 +244,29 @@ func TestReadersReadFromTheFirstEventAndDoNothingElse(t *testing.T) {
 		t.Error("the bus let in a client with no credentials")
 	}
 	refusals := make(chan error, 10)
-	nc, err := nats.Connect(r.server.URL(), nats.UserInfo(r.server.Reader.User, r.server.Reader.Password),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { refusals <- err }))
-	r.must(err)
-	defer nc.Close()
-	for _, subject := range []string{bus.Subject(run, "abort"), "$JS.API.STREAM.DELETE." + bus.StreamName(run), "$JS.API.CONSUMER.LIST." + bus.StreamName(run)} {
-		r.must(nc.Publish(subject, nil))
-		if err := <-refusals; !errors.Is(err, nats.ErrPermissionViolation) {
-			t.Errorf("%s: %v", subject, err)
+	nc := r.connect(r.server.Reader, nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { refusals <- err }))
+	refused := func(subject string) {
+		select {
+		case err := <-refusals:
+			if !errors.Is(err, nats.ErrPermissionViolation) {
+				t.Errorf("%s: %v", subject, err)
+			}
+		case <-time.After(30 * time.Second):
+			t.Errorf("%s was not refused", subject)
 		}
+	}
+	subjects := []string{bus.Subject(run, "abort"), "soak-agent.edge", "$JS.API.STREAM.CREATE.MINE"}
+	for _, request := range []string{"STREAM.DELETE", "STREAM.PURGE", "STREAM.UPDATE", "STREAM.MSG.DELETE", "CONSUMER.LIST", "CONSUMER.NAMES"} {
+		subjects = append(subjects, "$JS.API."+request+"."+bus.StreamName(run))
+	}
+	for _, subject := range subjects {
+		r.must(nc.Publish(subject, nil))
+		refused(subject)
+	}
+	for _, subject := range []string{r.server.Member.Inbox + ".>", "$JS.>"} {
+		_, err := nc.SubscribeSync(subject)
+		r.must(err)
+		refused(subject)
 	}
 
 	js, err := jetstream.New(nc)
@@ -200,6 +277,41 @@ func TestReadersReadFromTheFirstEventAndDoNothingElse(t *testing.T) {
 	r.must(err)
 	if !strings.Contains(string(first.Data()), `"type":"plan"`) {
 		t.Errorf("first message: %s", first.Data())
+	}
+}
+
+func TestASubscriberThatStopsReadingHoldsUpNoPublish(t *testing.T) {
+	r := newRig(t)
+	stuck, err := net.Dial("tcp", strings.TrimPrefix(r.server.URL(), "nats://"))
+	r.must(err)
+	defer stuck.Close()
+	_, err = fmt.Fprintf(stuck, "CONNECT {\"user\":%q,\"pass\":%q}\r\nSUB soak.> 1\r\nPING\r\n", r.server.Reader.User, r.server.Reader.Password)
+	r.must(err)
+	lines := bufio.NewScanner(stuck)
+	lines.Buffer(nil, 2<<20)
+	for lines.Text() != "PONG" {
+		if !lines.Scan() {
+			t.Fatal("the subscriber was turned away")
+		}
+	}
+	// So many megabytes would make the server slow the publisher, if it kept them all for the subscriber.
+	const sent = 62
+	nc, body := r.connect(r.server.Member), make([]byte, 1<<20)
+	for range sent {
+		r.must(nc.Publish("soak.other.reading", body))
+	}
+	r.must(nc.FlushTimeout(time.Minute))
+	r.publish(&event.End{})
+	r.next("end")
+	_, _ = fmt.Fprint(stuck, "PING\r\n")
+	kept := 0
+	for lines.Scan() && lines.Text() != "PONG" {
+		if strings.HasPrefix(lines.Text(), "MSG soak.other.") {
+			kept++
+		}
+	}
+	if kept == sent {
+		t.Error("the server kept every message for it")
 	}
 }
 

@@ -4,8 +4,11 @@
 package bus
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -49,9 +52,10 @@ const (
 
 // Conn is a connection to a bus.
 type Conn struct {
-	nats     *nats.Conn
-	js       jetstream.JetStream
-	embedded bool
+	nats   *nats.Conn
+	js     jetstream.JetStream
+	access Access
+	closed chan struct{}
 }
 
 // Connect reaches the bus. The name shows in the server's list of connections.
@@ -60,7 +64,8 @@ func Connect(access Access, name string) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	nc, err := nats.Connect(access.URL, append(options, nats.Name(name))...)
+	closed := make(chan struct{})
+	nc, err := nats.Connect(access.URL, append(options, nats.Name(name), nats.ClosedHandler(func(*nats.Conn) { close(closed) }))...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to the bus: %w", err)
 	}
@@ -69,7 +74,7 @@ func Connect(access Access, name string) (*Conn, error) {
 		nc.Close()
 		return nil, err
 	}
-	return &Conn{nats: nc, js: js, embedded: access.Embedded}, nil
+	return &Conn{nats: nc, js: js, access: access, closed: closed}, nil
 }
 
 func (a Access) options() ([]nats.Option, error) {
@@ -109,6 +114,45 @@ func (a Access) options() ([]nats.Option, error) {
 // Close ends the connection.
 func (c *Conn) Close() { c.nats.Close() }
 
+// Closed ends when the connection does for good, as when the server revokes its credentials.
+func (c *Conn) Closed() <-chan struct{} { return c.closed }
+
+// OnChange has a function told each time the connection to an outside bus is lost or is back.
+func (c *Conn) OnChange(tell func(connected bool)) {
+	c.nats.SetDisconnectErrHandler(func(nc *nats.Conn, _ error) {
+		if !nc.IsClosed() {
+			tell(false)
+		}
+	})
+	c.nats.SetReconnectHandler(func(*nats.Conn) {
+		// Only then does the server know the subscriptions again.
+		if c.nats.Flush() == nil {
+			tell(true)
+		}
+	})
+}
+
+// Loss says why the connection was closed.
+func (c *Conn) Loss() error {
+	return fmt.Errorf("%w: %w", ErrLost, cmp.Or(c.nats.LastError(), nats.ErrConnectionClosed))
+}
+
+// Access is what the connection was made with, and the servers that it has
+// learnt of since: the one that was named may be gone by now.
+func (c *Conn) Access() Access {
+	access := c.access
+	first, _, _ := strings.Cut(access.URL, ",")
+	named, err := url.Parse(strings.TrimSpace(first))
+	for _, server := range c.nats.DiscoveredServers() {
+		if learnt, bad := url.Parse(server); bad == nil && err == nil {
+			learnt.User = named.User
+			server = learnt.String()
+		}
+		access.URL += "," + server
+	}
+	return access
+}
+
 // retry repeats a request until it succeeds, fails for good, or patience runs out.
 func (c *Conn) retry(ctx context.Context, request func(context.Context) error) error {
 	giveUp := time.Now().Add(patience)
@@ -116,6 +160,10 @@ func (c *Conn) retry(ctx context.Context, request func(context.Context) error) e
 		bounded, cancel := context.WithTimeout(ctx, attempt)
 		err := request(bounded)
 		cancel()
+		// The server refuses a subject apart from the request, which only times out.
+		if denied := c.nats.LastError(); err != nil && errors.Is(denied, nats.ErrPermissionViolation) {
+			return denied
+		}
 		if err == nil || c.final(err) || time.Now().After(giveUp) {
 			return err
 		}

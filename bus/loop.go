@@ -93,6 +93,10 @@ func (l *loop) run(ctx context.Context, events <-chan event.Event, history uint6
 				return err
 			}
 		}
+		// A stage that has fallen behind catches up first, so that its backlog is one command of each type.
+		if len(events) > 0 {
+			continue
+		}
 		for _, command := range l.open {
 			if err := l.answer(ctx, command); err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -41,12 +42,18 @@ type Member struct {
 	conn     *Conn
 	source   event.Source
 	redactor event.Redactor
+	// noticed has the sequence number of each notice of this source, by its id.
+	// The server forgets an id after two minutes, and a restarted stage would tell it again.
+	noticed sync.Map
 }
 
 // Join makes the connection a member of a run. The secrets are hidden in all that it publishes.
 func (c *Conn) Join(seat Seat, stage event.Stage, secrets []string) *Member {
 	return &Member{Seat: seat, conn: c, source: stage.On(seat.Host), redactor: event.NewRedactor(secrets)}
 }
+
+// Access is how another program of this host reaches the bus.
+func (m *Member) Access() Access { return m.conn.Access() }
 
 // Publish sends an event, waits until the stream has it, and gives its sequence
 // number. A source's events of one type and key count as one; an empty key is unique.
@@ -63,9 +70,13 @@ func (m *Member) Publish(ctx context.Context, key string, payload event.Payload)
 	if key == "" {
 		key = rand.Text()
 	}
+	id := fmt.Sprintf("%s/%s/%q", m.source, payload.Type(), key)
+	if seq, told := m.noticed.Load(id); told {
+		return seq.(uint64), nil
+	}
 	message := nats.NewMsg(Subject(m.Run, payload.Type()))
 	message.Data = body
-	message.Header.Set(jetstream.MsgIDHeader, fmt.Sprintf("%s/%s/%q", m.source, payload.Type(), key))
+	message.Header.Set(jetstream.MsgIDHeader, id)
 	message.Header.Set(sealHeader, m.sign(body))
 
 	var seq uint64
@@ -87,6 +98,9 @@ func (m *Member) Follow(ctx context.Context, each func(event.Event) error) error
 	return m.conn.follow(ctx, m.Run, func(e event.Event, message jetstream.Msg) error {
 		if e.Source.Host() == m.Host && !hmac.Equal([]byte(message.Headers().Get(sealHeader)), []byte(m.sign(message.Data()))) {
 			e = foreign(m.Run, e.Seq, e.At)
+		}
+		if _, notice := e.Data.(*event.Notice); notice && e.Source == m.source {
+			m.noticed.Store(message.Headers().Get(jetstream.MsgIDHeader), e.Seq)
 		}
 		return each(e)
 	})

@@ -32,15 +32,15 @@ func (c *Conn) CreateStream(ctx context.Context, run string) error {
 		Replicas:    1,
 	}
 	if c.nats.ConnectedClusterName() != "" {
-		config.Replicas = min(max(len(c.nats.Servers()), 1), 3)
+		config.Replicas = 3
 	}
 	err := c.retry(ctx, func(ctx context.Context) error {
 		_, err := c.js.CreateStream(ctx, config)
 		if errors.Is(err, nats.ErrNoResponders) {
 			return jetstream.ErrJetStreamNotEnabled
 		}
-		// The client may know one server by two addresses.
-		if refusal := apiError(err); refusal != nil && refusal.ErrorCode == noSuitablePeers && config.Replicas > 1 {
+		// Only the server knows how many copies it can place.
+		if refusal := apiError(err); refusal != nil && config.Replicas > 1 && (refusal.ErrorCode == noSuitablePeers || refusal.ErrorCode == notClustered) {
 			config.Replicas--
 			return nats.ErrTimeout
 		}
@@ -77,6 +77,7 @@ func (c *Conn) lastSeq(ctx context.Context, run string) (seq uint64, err error) 
 // The server's codes for a stream that cannot be placed, and for a cluster between leaders.
 const (
 	noSuitablePeers     jetstream.ErrorCode = 10005
+	notClustered        jetstream.ErrorCode = 10074
 	clusterNotAvailable jetstream.ErrorCode = 10008
 )
 
@@ -85,9 +86,9 @@ func (c *Conn) final(err error) bool {
 	if refusal := apiError(err); refusal != nil {
 		passing := refusal.ErrorCode == clusterNotAvailable || refusal.Code == http.StatusInternalServerError ||
 			refusal.Code == http.StatusConflict
-		return c.embedded || !passing
+		return c.access.Embedded || !passing
 	}
-	if c.embedded && !errors.Is(err, context.DeadlineExceeded) {
+	if c.access.Embedded && !errors.Is(err, context.DeadlineExceeded) {
 		return true
 	}
 	return c.nats.IsClosed() || errors.Is(err, nats.ErrMaxPayload)

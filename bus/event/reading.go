@@ -7,6 +7,8 @@ type Read struct {
 	Cycle int `json:"cycle,omitempty"`
 	// Inventory asks for an Inventory of each client before the reading.
 	Inventory bool `json:"inventory,omitempty"`
+	// CensusOnly asks the faulter for its Census, and the sampler for nothing.
+	CensusOnly bool `json:"censusOnly,omitempty"`
 }
 
 // Reading is what a host's clients held at one moment.
@@ -144,4 +146,4 @@ func (*Overdue) Type() Type { return "overdue" }
 func (*Inventory) Type() Type { return "inventory" }
 
 // For implements Command.
-func (*Read) For(s Stage) bool { return s == Sampler || s == Faulter }
+func (r *Read) For(s Stage) bool { return s == Sampler && !r.CensusOnly || s == Faulter }

@@ -3,11 +3,13 @@
 package server
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
-	"sync"
+	"slices"
+	"syscall"
 	"time"
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
@@ -39,6 +41,8 @@ func Start(run, store string) (*Server, error) {
 		JetStream:  true,
 		StoreDir:   store,
 		MaxPayload: maxEvent,
+		// A subscriber that does not read must not hold up those who publish.
+		NoFastProducerStall: true,
 		// No quota of the server's own: the disk says when it is full.
 		JetStreamMaxStore:  1 << 50,
 		JetStreamMaxMemory: 64 << 20,
@@ -68,6 +72,7 @@ func start(options *natsserver.Options) (*Server, error) {
 		return nil, fmt.Errorf("cannot start the bus: %w", err)
 	}
 	s := &Server{nats: nats, log: &errorLog{}}
+	s.log.trouble, s.log.report = context.WithCancelCause(context.Background())
 	nats.SetLogger(s.log, false, false)
 	nats.Start()
 	if s.Trouble() != nil || !nats.ReadyForConnections(30*time.Second) {
@@ -102,7 +107,10 @@ func readOnly(run string) *natsserver.Permissions {
 func (s *Server) URL() string { return s.nats.ClientURL() }
 
 // Trouble is the first failure of the server's store, such as a full disk, or nil.
-func (s *Server) Trouble() error { return s.log.first() }
+func (s *Server) Trouble() error { return context.Cause(s.log.trouble) }
+
+// OnTrouble has a function called once there is trouble.
+func (s *Server) OnTrouble(f func()) { context.AfterFunc(s.log.trouble, f) }
 
 // Close stops the server and removes its store.
 func (s *Server) Close() {
@@ -113,35 +121,28 @@ func (s *Server) Close() {
 	}
 }
 
-// errorLog keeps the server's first fatal or file error, and drops all else that it logs.
+// errorLog takes the server's first fatal error or failure of its disk, and drops all else that it logs.
 type errorLog struct {
-	mu  sync.Mutex
-	err error
+	trouble context.Context
+	report  context.CancelCauseFunc
 }
 
-func (l *errorLog) first() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.err
-}
+// diskFailures do not pass, as a file that is missing for a moment does.
+var diskFailures = []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EROFS, syscall.EIO}
 
-func (l *errorLog) Fatalf(format string, args ...any) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.err == nil {
-		l.err = fmt.Errorf(format, args...)
-	}
-}
+func (l *errorLog) Fatalf(format string, args ...any) { l.report(fmt.Errorf(format, args...)) }
 
-func (l *errorLog) Errorf(format string, args ...any) {
+func (l *errorLog) Errorf(_ string, args ...any) {
 	for _, arg := range args {
-		if err, ok := arg.(error); ok && errors.As(err, new(*os.PathError)) {
-			l.Fatalf(format, args...)
+		err, _ := arg.(error)
+		if errno, ok := errors.AsType[syscall.Errno](err); ok && slices.Contains(diskFailures, errno) {
+			l.report(errno)
 		}
 	}
 }
 
+func (l *errorLog) Warnf(format string, args ...any) { l.Errorf(format, args...) }
+
 func (*errorLog) Noticef(string, ...any) {}
-func (*errorLog) Warnf(string, ...any)   {}
 func (*errorLog) Debugf(string, ...any)  {}
 func (*errorLog) Tracef(string, ...any)  {}

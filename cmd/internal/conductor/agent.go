@@ -59,17 +59,28 @@ func (a *Agent) Serve(ctx context.Context) (err error) {
 		return redacted(err, a.Access.Secrets())
 	}
 	defer a.conn.Close()
+	a.conn.OnChange(func(connected bool) {
+		if connected {
+			a.Log.Info("back on the bus")
+		} else {
+			a.Log.Warn("lost the bus, and trying to reach it again")
+		}
+	})
 	if err := a.conn.Accept(ctx, a.Name, func(i bus.Invitation) error { return a.consider(ctx, i) }); err != nil {
 		return err
 	}
 	a.Log.Info("waiting for a run", "agent", a.Name)
-	<-ctx.Done()
+	select {
+	case <-ctx.Done():
+	case <-a.conn.Closed():
+		err = redacted(a.conn.Loss(), a.Access.Secrets())
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.current != nil {
 		<-a.current.done
 	}
-	return nil
+	return err
 }
 
 func (a *Agent) consider(ctx context.Context, invitation bus.Invitation) error {
@@ -120,7 +131,7 @@ func (a *Agent) play(ctx context.Context, leave context.CancelCauseFunc, plan *e
 	secrets := secretsOf(plan, &a.Access)
 	member := a.conn.Join(seat, event.Conductor, secrets)
 	quit := func(err error) { leave(redacted(err, secrets)) }
-	crew := startCrew(ctx, a.programs, bus.Handoff{Access: a.Access, Seat: seat, Owner: os.Getpid(), Plan: plan}, member, quit)
+	crew := startCrew(ctx, a.programs, bus.Handoff{Seat: seat, Owner: os.Getpid(), Plan: plan}, member, quit)
 	err := member.Follow(ctx, func(e event.Event) error {
 		switch data := e.Data.(type) {
 		case *event.Lost:

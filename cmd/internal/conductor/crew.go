@@ -14,6 +14,8 @@ const (
 	// maxRestarts is how often a stage may die without a healthy stretch in between.
 	maxRestarts    = 5
 	healthyStretch = 5 * time.Minute
+	restartPause   = 200 * time.Millisecond
+	longestHang    = 5 * time.Second
 )
 
 // crew keeps this host's stages running.
@@ -49,7 +51,8 @@ func startCrew(ctx context.Context, programs map[event.Stage]string, handoff bus
 func supervise(ctx context.Context, stage event.Stage, path string, handoff bus.Handoff, member *bus.Member, kick <-chan string) error {
 	for deaths := 1; ; deaths++ {
 		born := time.Now()
-		reason, err := runStage(ctx, path, handoff, kick)
+		handoff.Access = member.Access()
+		reason, err := runStage(ctx, path, handoff, hangLimit(stage, handoff.Plan), kick)
 		if err != nil || ctx.Err() != nil {
 			return err
 		}
@@ -63,7 +66,22 @@ func supervise(ctx context.Context, stage event.Stage, path string, handoff bus.
 		if _, err := member.Publish(ctx, "", &event.Restart{Stage: stage, Reason: reason}); err != nil {
 			return err
 		}
+		// Whatever kills it again and again, such as a port that is taken, gets time to pass.
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Duration(deaths-1) * restartPause):
+		}
 	}
+}
+
+// hangLimit is how long a stage may give no sign of life. The clients stand still
+// behind a hung faulter's proxies, so it is replaced before that could fail them.
+func hangLimit(stage event.Stage, plan *event.Plan) time.Duration {
+	if stage == event.Faulter && plan.Faults.Proxied() {
+		return min(max(event.Duration(plan.Limits.StallSeconds)/2, 3*bus.Pulse), longestHang)
+	}
+	return longestHang
 }
 
 // restart replaces a stage that runs but does not do its work.

@@ -29,10 +29,11 @@ func (ds debts) add(source event.Source, command event.Type, seq uint64, limit t
 	ds[source] = d
 }
 
-// settle reports whether the reply was the one owed. An earlier one still shows that the stage is at work.
+// settle reports whether the reply was the one owed, or to a command that replaced it.
+// An earlier one still shows that the stage is at work.
 func (ds debts) settle(source event.Source, reply event.Reply) bool {
 	d := ds[source]
-	if d != nil && reply.Answers().To == d.seq {
+	if d != nil && reply.Answers().To >= d.seq {
 		delete(ds, source)
 		return true
 	}

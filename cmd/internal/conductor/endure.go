@@ -70,6 +70,9 @@ func (w *walker) cycles(ctx context.Context, random *rand.Rand) error {
 
 // fault fires the next cycle's fault, if the plan has any.
 func (w *walker) fault(ctx context.Context) error {
+	if err := w.regroup(ctx); err != nil {
+		return err
+	}
 	// A reading that is under way must not see the cut.
 	if err := w.until(ctx, time.Now().Add(time.Second), func() bool { return !w.debts.owedBy(event.Sampler) }); err != nil {
 		return err

@@ -1,7 +1,9 @@
 package conductor
 
 import (
+	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -9,28 +11,65 @@ import (
 	"github.com/soakctl/soakctl/bus/event"
 )
 
-// pauseWatch notices that the machine was suspended, or soakctl stopped. After
-// that, a client's silence or lost connection may not be its own doing. It reads
+const (
+	pauseTick = 500 * time.Millisecond
+	// shortestPause is more than a busy machine delays a timer.
+	shortestPause = 3 * time.Second
+	// wakeTime lets the clients print a sample after a pause, so that no two
+	// readings show them standing still across it.
+	wakeTime = 2 * time.Second
+)
+
+// pauseWatch notices that the machine was suspended, or soakctl stopped. It reads
 // a clock that counts through a suspend and that no one can step.
 type pauseWatch struct {
-	limit time.Duration
-	last  time.Duration
+	mu            sync.Mutex
+	last, longest time.Duration
 }
 
-func newPauseWatch(limits event.Limits) pauseWatch {
-	return pauseWatch{limit: max(10*time.Second, event.Duration(limits.StallSeconds)/2)}
+// run keeps the watch going while the walker waits for something else, such as the bus.
+func (p *pauseWatch) run(ctx context.Context) {
+	for tick := time.Tick(pauseTick); ctx.Err() == nil; <-tick {
+		p.look()
+	}
 }
 
-// check must be called about once a second.
-func (p *pauseWatch) check() error {
-	var now unix.Timespec
-	if err := unix.ClockGettime(sleeplessClock, &now); err != nil {
-		return fmt.Errorf("cannot read the clock: %w", err)
+func (p *pauseWatch) look() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var reading unix.Timespec
+	// The call fails only for an unknown clock or a bad pointer.
+	_ = unix.ClockGettime(sleeplessClock, &reading)
+	now := time.Duration(reading.Nano())
+	if p.last != 0 {
+		p.longest = max(p.longest, now-p.last)
 	}
-	previous := p.last
-	p.last = time.Duration(now.Nano())
-	if gap := p.last - previous; previous != 0 && gap > p.limit {
-		return fmt.Errorf("the run stood still for %s, as when the machine is suspended or the bus is away, so the clients cannot be judged fairly", gap.Round(time.Second))
+	p.last = now
+}
+
+// take gives the longest pause since it was last called.
+func (p *pauseWatch) take() (longest time.Duration) {
+	p.look()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	longest, p.longest = p.longest, 0
+	return longest
+}
+
+// wake carries on after a short pause. After a long one, a client's silence or
+// lost connection may not be its own doing, and the run ends.
+func (w *walker) wake(ctx context.Context) error {
+	pause := w.pause.take()
+	if pause < shortestPause {
+		return nil
 	}
-	return nil
+	what := fmt.Sprintf("the run stood still for %s, as when the machine is suspended", pause.Round(time.Second))
+	if pause > max(10*time.Second, event.Duration(w.plan.Limits.StallSeconds)/2) {
+		return fmt.Errorf("%s, so the clients cannot be judged fairly", what)
+	}
+	w.awake = time.Now().Add(wakeTime)
+	for source := range w.debts {
+		w.debts.extend(source)
+	}
+	return w.publish(ctx, &event.Notice{Message: what})
 }

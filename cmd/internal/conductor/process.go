@@ -13,14 +13,12 @@ import (
 	"github.com/soakctl/soakctl/bus"
 )
 
-// missedPulses in a row mark a stage as hung. They are counted rather than
-// timed, so that a pause of soakctl itself is not held against the stage.
-const missedPulses = 10
-
 // runStage runs a stage until it dies, hangs or is kicked, and says which. When
 // ctx ends it closes the stage's pipe, which is the stage's cue to exit.
-func runStage(ctx context.Context, path string, handoff bus.Handoff, kick <-chan string) (reason string, err error) {
+func runStage(ctx context.Context, path string, handoff bus.Handoff, hang time.Duration, kick <-chan string) (reason string, err error) {
 	var pulse pulseWriter
+	// A busy machine is slow to start a program.
+	pulse.missed.Store(-int32(longestHang / bus.Pulse))
 	var complaint firstBytes
 	cmd := exec.CommandContext(ctx, path)
 	cmd.Stdout, cmd.Stderr = &pulse, &complaint
@@ -50,8 +48,9 @@ func runStage(ctx context.Context, path string, handoff bus.Handoff, kick <-chan
 			return strings.TrimSuffix(fmt.Sprintf("it ended with %s: %s", cmd.ProcessState, complaint.line()), ": "), nil
 		case reason = <-kick:
 		case <-tick.C:
-			if pulse.missed.Add(1) > missedPulses {
-				reason = fmt.Sprintf("it hung, with no sign of life for %s", missedPulses*bus.Pulse)
+			// Missed pulses are counted rather than timed, so that a pause of soakctl itself is not held against the stage.
+			if time.Duration(pulse.missed.Add(1))*bus.Pulse > hang {
+				reason = fmt.Sprintf("it hung, with no sign of life for %s", hang)
 			}
 		}
 	}

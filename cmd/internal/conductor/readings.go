@@ -32,6 +32,8 @@ func (w *walker) readDue() time.Time {
 	switch {
 	case w.readEvery == 0:
 		return forever
+	case w.nextRead.Before(w.awake):
+		return w.awake
 	case w.faulting || !w.clients.allBack():
 		return w.nextRead.Add(w.readEvery / 2)
 	default:
@@ -50,6 +52,9 @@ func (w *walker) readIfDue(ctx context.Context) error {
 
 // read takes one reading now.
 func (w *walker) read(ctx context.Context, inventory bool) error {
+	if err := w.until(ctx, forever, func() bool { return time.Now().After(w.awake) }); err != nil {
+		return err
+	}
 	return w.call(ctx, &event.Read{Phase: w.phase, Cycle: w.cycle, Inventory: inventory}, event.Sampler, answerLimit)
 }
 
@@ -58,15 +63,20 @@ func (w *walker) measure(ctx context.Context, phase event.PhaseName) error {
 	if err := w.enter(ctx, phase, false); err != nil {
 		return err
 	}
-	for left := w.plan.Schedule.Readings; left > 1; left-- {
-		if err := w.read(ctx, false); err != nil {
+	for left := w.plan.Schedule.Readings; ; left-- {
+		if err := w.count(ctx); err != nil {
+			return err
+		}
+		if err := w.regroup(ctx); err != nil {
+			return err
+		}
+		if err := w.read(ctx, left <= 1); err != nil || left <= 1 {
 			return err
 		}
 		if err := w.sleep(ctx, event.Duration(w.plan.Schedule.ReadingGapSeconds)); err != nil {
 			return err
 		}
 	}
-	return w.read(ctx, true)
 }
 
 // rest lets a calm phase pass. A fast run ends it once the judge says yes to the question.

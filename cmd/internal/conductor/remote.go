@@ -20,7 +20,7 @@ const (
 
 // invite brings in the plan's agents, and keeps in touch with them while background lasts.
 func (w *walker) invite(ctx, background context.Context, conn *bus.Conn) error {
-	for _, host := range w.hosts {
+	for _, host := range w.plan.Hosts() {
 		if host == "" {
 			continue
 		}
@@ -33,6 +33,7 @@ func (w *walker) invite(ctx, background context.Context, conn *bus.Conn) error {
 		if err != nil {
 			return fmt.Errorf("the agent %s cannot take part: %w", host, err)
 		}
+		w.hosts = append(w.hosts, host)
 		go func() {
 			if reason := w.keepInTouch(background, conn, host); background.Err() == nil {
 				if _, err := w.member.Publish(background, host, &event.Lost{Host: host, Reason: reason}); err != nil {
@@ -52,15 +53,18 @@ func (w *walker) invitation(plan *event.Plan) bus.Invitation {
 func (w *walker) keepInTouch(ctx context.Context, conn *bus.Conn, host string) (reason string) {
 	tick := time.NewTicker(renewal)
 	defer tick.Stop()
-	for heard := time.Now(); time.Since(heard) < agentSilence && ctx.Err() == nil; <-tick.C {
+	for silence := time.Duration(0); silence < agentSilence && ctx.Err() == nil; {
+		asked := time.Now()
 		asking, cancel := context.WithTimeout(ctx, 2*renewal)
 		err := conn.Invite(asking, host, w.invitation(nil))
 		cancel()
 		if refusal, refused := errors.AsType[bus.Refusal](err); refused {
 			return refusal.Error()
 		}
-		if err == nil {
-			heard = time.Now()
+		<-tick.C
+		// A pause of soakctl itself is not the agent's silence.
+		if silence += min(time.Since(asked), 3*renewal); err == nil {
+			silence = 0
 		}
 	}
 	return fmt.Sprintf("it did not answer for %s", agentSilence)

@@ -62,6 +62,16 @@ func (r *roster) remove(client string) {
 	delete(r.recovering, client)
 }
 
+// working counts a host's clients that are neither dead nor overdue.
+func (r *roster) working(host string) (n int) {
+	for client, on := range r.hosts {
+		if on == host && !r.overdue[client] {
+			n++
+		}
+	}
+	return n
+}
+
 func (r *roster) allBack() bool { return len(r.recovering) == 0 }
 
 func (r *roster) allGone() bool { return len(r.hosts) == 0 }

@@ -87,13 +87,14 @@ func run(ctx context.Context, plan *event.Plan, options Options) (verdict *event
 	seat := bus.NewSeat(id, "", 0)
 	w := newWalker(plan, venue.conn.Join(seat, event.Conductor, secretsOf(plan, options.Bus)))
 	go w.record(background, log, options.Watch)
+	go w.pause.run(background)
 	if _, err := w.member.Publish(ctx, "", plan.Public()); err != nil {
 		return nil, venue.explain(err)
 	}
 	if err := venue.announce(); err != nil {
 		return nil, err
 	}
-	w.crew = startCrew(background, programs, bus.Handoff{Access: venue.access, Seat: seat, Owner: os.Getpid(), Plan: plan}, w.member, w.fail)
+	w.crew = startCrew(background, programs, bus.Handoff{Seat: seat, Owner: os.Getpid(), Plan: plan}, w.member, w.fail)
 	defer func() {
 		w.crew.dismiss()
 		if left := release(plan, id); left != nil {
@@ -112,7 +113,10 @@ func run(ctx context.Context, plan *event.Plan, options Options) (verdict *event
 		w.abort(background, err)
 		return nil, err
 	}
-	return verdict, w.end(background, verdict.Outcome)
+	if err := w.end(background, verdict.Outcome); err != nil {
+		return nil, venue.explain(err)
+	}
+	return verdict, nil
 }
 
 // release stops the run's loads without the bus, in case the launcher could not.
@@ -139,7 +143,12 @@ func checkWritable(files event.Files) error {
 		if err != nil {
 			return fmt.Errorf("cannot write in the folder %s: %w", dir, errors.Unwrap(err))
 		}
+		// A full disk still has room for an empty file.
+		_, err = probe.Write(make([]byte, 4096))
 		_, _ = probe.Close(), os.Remove(probe.Name())
+		if err != nil {
+			return fmt.Errorf("cannot write in the folder %s: %w", dir, errors.Unwrap(err))
+		}
 	}
 	return nil
 }

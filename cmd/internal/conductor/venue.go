@@ -17,22 +17,24 @@ import (
 type venue struct {
 	run      string
 	plan     *event.Plan
-	access   bus.Access
 	conn     *bus.Conn
 	embedded *server.Server
 }
 
 func openVenue(ctx context.Context, run string, plan *event.Plan, outside *bus.Access) (v *venue, err error) {
 	v = &venue{run: run, plan: plan}
-	if outside != nil {
-		v.access = *outside
-	} else {
+	access := outside
+	if outside == nil {
 		if v.embedded, err = server.Start(run, filepath.Join(plan.StateDir, ".soak-bus")); err != nil {
 			return nil, err
 		}
-		v.access = v.embedded.Member
+		access = &v.embedded.Member
 	}
-	if v.conn, err = bus.Connect(v.access, "soakctl"); err == nil {
+	if v.conn, err = bus.Connect(*access, "soakctl"); err == nil {
+		if v.embedded != nil {
+			// A server that cannot write answers nothing, and nobody should wait for it.
+			v.embedded.OnTrouble(v.conn.Close)
+		}
 		err = v.conn.CreateStream(ctx, run)
 	}
 	if err != nil {
@@ -56,10 +58,10 @@ func (v *venue) announce() error {
 	return statedir.Announce(v.plan.StateDir, current)
 }
 
-// explain adds the embedded server's own trouble, which is the likelier cause of any failure.
+// explain gives the embedded server's own trouble in place of the failure that it causes.
 func (v *venue) explain(err error) error {
 	if v.embedded != nil && v.embedded.Trouble() != nil {
-		return fmt.Errorf("%w (the bus reports: %w)", err, v.embedded.Trouble())
+		return fmt.Errorf("cannot keep the run's events in %s: %w", v.plan.StateDir, v.embedded.Trouble())
 	}
 	return err
 }

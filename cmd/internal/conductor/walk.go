@@ -61,15 +61,15 @@ func (w *walker) stop(ctx context.Context) error {
 
 // abort ends a run that will have no verdict, as far as what broke allows.
 func (w *walker) abort(ctx context.Context, cause error) {
-	ctx, cancel := context.WithTimeout(ctx, windUp)
+	stopping, cancel := context.WithTimeout(ctx, windUp)
 	defer cancel()
 	w.debts, w.readEvery = debts{}, 0
-	if w.publish(ctx, &event.Abort{Reason: cause.Error()}) != nil {
+	if w.publish(stopping, &event.Abort{Reason: cause.Error()}) != nil {
 		return
 	}
 	// A launcher that is beyond restarting will not answer, and release does its work.
 	if !w.crew.gaveUp(event.Launcher) {
-		_ = w.stop(ctx)
+		_ = w.stop(stopping)
 	}
 	_ = w.end(ctx, event.Incomplete)
 }

@@ -24,13 +24,16 @@ type walker struct {
 	// failures brings the faults of the harness from other goroutines.
 	failures chan error
 
-	// hosts have clients and are not lost.
+	// hosts have clients, have joined the run and are not lost.
 	hosts   []string
 	debts   debts
 	clients roster
 	// replies holds the latest answer of each type.
 	replies map[event.Type]event.Reply
+	muster  muster
 	pause   pauseWatch
+	// awake is when readings may go on after a pause.
+	awake time.Time
 
 	phase event.PhaseName
 	cycle int
@@ -43,10 +46,10 @@ type walker struct {
 
 func newWalker(plan *event.Plan, member *bus.Member) *walker {
 	return &walker{
-		plan: plan, member: member, hosts: plan.Hosts(),
+		plan: plan, member: member, hosts: slices.DeleteFunc(plan.Hosts(), func(host string) bool { return host != "" }),
 		events: make(chan event.Event, 1024), failures: make(chan error, 1),
 		debts: debts{}, clients: newRoster(plan), replies: map[event.Type]event.Reply{},
-		pause: newPauseWatch(plan.Limits),
+		muster: newMuster(),
 	}
 }
 
@@ -86,14 +89,14 @@ func (w *walker) record(ctx context.Context, log *eventlog.Writer, watch func(ev
 }
 
 // forever is a deadline that leaves the end of a wait to its condition.
-var forever = time.Now().AddDate(100, 0, 0)
+var forever = time.Now().Add(100 * 365 * 24 * time.Hour)
 
 // until waits for a condition or a deadline, whichever comes first.
 func (w *walker) until(ctx context.Context, deadline time.Time, done func() bool) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		if err := errors.Join(ctx.Err(), w.pause.check()); err != nil {
+		if err := cmp.Or(ctx.Err(), w.wake(ctx)); err != nil {
 			return err
 		}
 		if err := errors.Join(w.readIfDue(ctx), w.chaseDebts(ctx)); err != nil {
@@ -135,6 +138,7 @@ func (w *walker) sleep(ctx context.Context, d time.Duration) error {
 
 func (w *walker) observe(e event.Event) error {
 	w.clients.observe(e)
+	w.observeProxies(e)
 	if reply, ok := e.Data.(event.Reply); ok && w.debts.settle(e.Source, reply) {
 		w.replies[e.Type] = reply
 	}
