@@ -57,7 +57,7 @@ type Estimate struct {
 // each are compared whatever its names.
 func Compare(a, b event.Verdict) Comparison {
 	result := Comparison{Rows: []Row{}}
-	shared := 0
+	shared, died := 0, ""
 	for _, cb := range b.Clients {
 		i := slices.IndexFunc(a.Clients, func(ca event.ClientVerdict) bool { return ca.Client == cb.Client })
 		if len(a.Clients) == 1 && len(b.Clients) == 1 {
@@ -69,6 +69,9 @@ func Compare(a, b event.Verdict) Comparison {
 		}
 		rows := slices.Concat(compareTrends(a.Clients[i], cb), compareLags(a.Clients[i], cb))
 		rows = compareFailures(rows, failures(a, a.Clients[i].Client), failures(b, cb.Client))
+		if cb.Gone && a.Clients[i].Gone {
+			died = cb.Client
+		}
 		for _, row := range rows {
 			row.Client = cb.Client
 			result.Rows = append(result.Rows, row)
@@ -90,22 +93,25 @@ func Compare(a, b event.Verdict) Comparison {
 		result.Incomparable = "A is incomplete: " + a.Reason
 	case b.Outcome == event.Incomplete:
 		result.Incomparable = "B is incomplete: " + b.Reason
+	case died != "":
+		result.Incomparable = died + " died in both runs"
 	case shared == 0:
 		result.Incomparable = "the runs have no client and figure in common"
 	}
 	return result
 }
 
+func estimateOf(t event.Trend) *Estimate { return &Estimate{t.Rate, t.Low, t.High, t.Shape} }
+
 func compareTrends(a, b event.ClientVerdict) []Row {
-	estimate := func(t event.Trend) *Estimate { return &Estimate{t.Rate, t.Low, t.High, t.Shape} }
 	var rows []Row
 	for _, tb := range b.Trends {
-		row := Row{Figure: string(tb.Kind), Unit: fmt.Sprintf("per %s", tb.Per), B: estimate(tb), Change: Unknown}
+		row := Row{Figure: string(tb.Kind), Unit: fmt.Sprintf("per %s", tb.Per), B: estimateOf(tb), Change: Unknown}
 		if tb.Kind == event.Memory {
 			row.Unit = "kB " + row.Unit
 		}
 		if i := slices.IndexFunc(a.Trends, func(ta event.Trend) bool { return ta.Kind == tb.Kind && ta.Per == tb.Per }); i >= 0 {
-			row.A, row.Change = estimate(a.Trends[i]), order(a.Trends[i], tb, leaksMore)
+			row.A, row.Change = estimateOf(a.Trends[i]), order(a.Trends[i], tb, leaksMore)
 		}
 		rows = append(rows, row)
 	}
@@ -169,26 +175,50 @@ func compareLags(a, b event.ClientVerdict) []Row {
 	return slices.DeleteFunc(rows, func(row Row) bool { return row.A == nil && row.B == nil })
 }
 
-// failures lists the kinds of a client's failed findings.
-func failures(v event.Verdict, client string) []event.Kind {
-	var kinds []event.Kind
+// failures lists a client's first failed finding of each kind.
+func failures(v event.Verdict, client string) []event.Finding {
+	var found []event.Finding
 	for _, f := range v.Findings {
-		if f.Client == client && f.Status == event.StatusFailed && !slices.Contains(kinds, f.Kind) {
-			kinds = append(kinds, f.Kind)
+		if f.Client == client && f.Status == event.StatusFailed && ofKind(found, f.Kind) == nil {
+			found = append(found, f)
 		}
 	}
-	return kinds
+	return found
+}
+
+func ofKind(findings []event.Finding, kind event.Kind) *event.Finding {
+	if i := slices.IndexFunc(findings, func(f event.Finding) bool { return f.Kind == kind }); i >= 0 {
+		return &findings[i]
+	}
+	return nil
+}
+
+// leakOf gives the rate at which a finding says that one process leaks.
+func leakOf(f *event.Finding) (event.Trend, bool) {
+	if f == nil || f.PerHour == nil || f.Low == nil || f.High == nil {
+		return event.Trend{}, false
+	}
+	return event.Trend{Kind: f.Kind, Shape: f.Shape, Per: event.PerHour, Rate: *f.PerHour, Low: *f.Low, High: *f.High}, true
 }
 
 // compareFailures adds a row for each kind of failure that only one run has,
-// unless that resource's own row already says as much. A client that died leaks nothing.
-func compareFailures(rows []Row, a, b []event.Kind) []Row {
+// unless that resource's own row already says as much. A client that died leaks
+// nothing. Where both leak, the findings' rates replace those of the tree's
+// totals, which under churn only rise and fall.
+func compareFailures(rows []Row, a, b []event.Finding) []Row {
+	for i, row := range rows {
+		ta, leaksA := leakOf(ofKind(a, event.Kind(row.Figure)))
+		tb, leaksB := leakOf(ofKind(b, event.Kind(row.Figure)))
+		if leaksA && leaksB {
+			rows[i].A, rows[i].B, rows[i].Change = estimateOf(ta), estimateOf(tb), order(ta, tb, leaksMore)
+		}
+	}
 	none, one := &Estimate{}, &Estimate{Value: 1, Low: 1, High: 1}
-	add := func(in, notIn []event.Kind, row Row) {
-		for _, kind := range in {
-			row.Figure = string(kind)
+	add := func(in, notIn []event.Finding, row Row) {
+		for _, f := range in {
+			row.Figure = string(f.Kind)
 			said := func(r Row) bool { return r.Figure == row.Figure && r.Change == row.Change }
-			if !slices.Contains(notIn, kind) && !slices.ContainsFunc(rows, said) {
+			if ofKind(notIn, f.Kind) == nil && !slices.ContainsFunc(rows, said) {
 				rows = append(rows, row)
 			}
 		}

@@ -13,6 +13,12 @@ func TestCompare(t *testing.T) {
 		return run(func(s *script, r *event.ClientReading) { r.P99Ms = new(ms + float64(s.cycle%3)/10) })
 	}
 	clean, slow, quick := run(nil), run(leakEvery(5)), run(leakEvery(1))
+	dead := run(func(s *script, r *event.ClientReading) { r.Gone = s.cycle > 9 })
+	churned := func(kbPerSecond float64) event.Verdict {
+		plan := driftPlan()
+		plan.Clients[0].Activity["churn"] = "15"
+		return steady(plan, func(now float64, t tree) { *t.child.RSSKB += int64(kbPerSecond * churn(now, t)) }).decide()
+	}
 	for _, c := range []struct {
 		name                string
 		a, b                event.Verdict
@@ -26,7 +32,10 @@ func TestCompare(t *testing.T) {
 		{name: "a late step", a: clean, b: run(func(s *script, r *event.ClientReading) { *r.Threads += int64(s.cycle / 50) })},
 		{name: "latency within the noise", a: lagging(1), b: lagging(1.2)},
 		{name: "more latency", a: lagging(1), b: lagging(3), worse: true},
-		{name: "a death", a: clean, b: run(func(s *script, r *event.ClientReading) { r.Gone = s.cycle > 9 }), worse: true},
+		{name: "a death", a: clean, b: dead, worse: true},
+		{name: "two deaths", a: dead, b: dead, incomparable: true},
+		{name: "the same leak under churn", a: churned(600), b: churned(620)},
+		{name: "a faster leak under churn", a: churned(600), b: churned(1800), worse: true},
 		{name: "an unfinished run", a: clean, b: begin(endurancePlan(), nil).Verdict(), incomparable: true},
 	} {
 		if got := judge.Compare(c.a, c.b); got.Worse != c.worse || (got.Incomparable != "") != c.incomparable {

@@ -2,8 +2,8 @@ package judge
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/soakctl/soakctl/bus/event"
 	"github.com/soakctl/soakctl/judge/trend"
@@ -51,128 +51,91 @@ func drift(c *client, v view) []event.Finding {
 		if !read || !limited {
 			continue
 		}
-		quiet := !r.track.swings.Noisy()
-		floor := e.before - float64(c.plan.Limits.Threads)
+		var f event.Finding
 		switch {
-		case e.after > limit && (quiet || apart(e.closing, e.opening, 1)) && !c.passingChildren(r, e):
-			found = append(found, c.growthOf(r, e).breach(limit, words))
-		case r.kind == event.Threads && e.after < floor && (quiet || apart(e.opening, e.closing, 1)):
-			f := c.finding(r.kind, "%s fell from %s to %s", r.subject(), number(e.before), number(e.after))
-			f.Process = r.role
-			if change := trend.FindChange(r.track.course.Points()); change.Sudden {
-				at := moment{seconds: change.At.Seconds}
-				f = c.since(f, at)
-				f.Shape, f.Message = event.ShapeStep, f.Message+", in a step at "+c.when(at)
-			}
-			found = append(found, f)
+		case e.after > limit && c.moved(r, e, 1) && !c.passingChildren(r, e):
+			f = c.growthOf(r, e).breach(limit, words)
+		case r.kind == event.Threads && e.after < e.before-float64(c.plan.Limits.Threads) && c.moved(r, e, -1):
+			f = c.lostThreads(r, e)
+		default:
+			continue
 		}
+		if f.Status == event.StatusFailed && f.Shape != event.ShapeSustained && c.runtimeThreads(r, e) {
+			f.Message += "; its runtime may be the cause, as that starts threads when it sees fit"
+			f = suspect(f)
+		}
+		found = append(found, f)
 	}
 	return found
+}
+
+func (c *client) lostThreads(r resource, e ends) event.Finding {
+	f := c.finding(r.kind, "%s fell from %s to %s", r.subject(), number(e.before), number(e.after))
+	f.Process = r.role
+	if change := trend.FindChange(r.track.course.Points()); change.Sudden {
+		at := moment{seconds: change.At.Seconds}
+		f = c.since(f, at)
+		f.Shape, f.Message = event.ShapeStep, f.Message+", in a step at "+c.when(at)
+	}
+	return f
+}
+
+// moved reports whether a figure's rise (1) or fall (-1) stands out from its noise.
+func (c *client) moved(r resource, e ends, sign float64) bool {
+	switch {
+	case c.plan.Schedule.Readings == 1:
+		return true
+	case r.isMemory():
+		return !r.track.swings.Noisy() || apart(e.closing, e.opening, 1)
+	}
+	points := slices.Clone(r.track.course.Points())
+	for i := range points {
+		points[i].Y *= sign
+	}
+	return !flickers(points, sign*e.before, sign*e.after)
+}
+
+const (
+	// flickerOdds is the chance below which a run of high readings is taken for growth.
+	flickerOdds = 0.001
+	// flickerReadings are enough to have seen how high a count flickers.
+	flickerReadings = 12
+)
+
+// flickers reports whether a count that went from one level to another may only
+// have been caught in the middle of a call: early in the run it was as high and
+// came down again, often enough for its last readings to be high by chance.
+func flickers(points []trend.Point, from, to float64) bool {
+	tail := len(points)
+	for tail > 0 && points[tail-1].Y > from {
+		tail--
+	}
+	early, high := points[:min(tail, max(flickerReadings, len(points)/2))], 0
+	for _, p := range early {
+		if p.Y >= to {
+			high++
+		}
+	}
+	chance := float64(high+1) / float64(len(early)+2)
+	return high > 0 && math.Pow(chance, float64(len(points)-tail)) > flickerOdds
+}
+
+// spareThreads is how many threads a runtime may add by itself. Go's starts one
+// whenever all of its own are in the kernel at once, and never ends it.
+func spareThreads(before float64) float64 { return max(3, before/3) }
+
+// runtimeThreads reports whether a change of threads is one that the process's runtime makes by itself.
+func (c *client) runtimeThreads(r resource, e ends) bool {
+	fam := &c.family
+	managed := fam.managed && r.track == &fam.parent.threads ||
+		slices.ContainsFunc(fam.lines, func(l *line) bool { return l.managed && r.track == &l.current.threads })
+	return managed && c.plan.Schedule.Readings != 1 && math.Abs(e.after-e.before) <= spareThreads(e.before)
 }
 
 // passingChildren reports whether a higher count of processes may be nothing
 // but children that come and go.
 func (c *client) passingChildren(r resource, e ends) bool {
 	return r.kind == event.Processes && r.track.swings.Falls > 0 && slices.Min(e.closing) <= slices.Max(e.opening)+1
-}
-
-// churns reports whether the load was told to replace its server.
-func (c *client) churns() bool {
-	return c.spec.Activity["churn"] != "" ||
-		slices.ContainsFunc(c.spec.Command, func(word string) bool { return strings.Contains(word, "churn") })
-}
-
-// childrenLive fails a client whose child died. A wrapper's helpers come and
-// go too, so a child counts if it had stayed, or if it can only be the server.
-func childrenLive(c *client, _ view) []event.Finding {
-	if c.out() {
-		return nil
-	}
-	fam := &c.family
-	filled := slices.ContainsFunc(fam.lines, func(l *line) bool { return l.seen == fam.readings })
-	var found []event.Finding
-	for _, l := range fam.lines {
-		server := !filled && (c.instrument() || c.imported() || fam.zombies && l.lifetimes == 1)
-		stayed := l.stable() && l.steady >= 2 && l.seenAt.seconds-l.current.threads.course.Points()[0].Seconds >= 1 && l.original(c)
-		// One reading may fall between two lifetimes, or catch a driver as it ends.
-		grace := 0
-		if l.lifetimes > 1 || c.churns() || c.finished() {
-			grace = 1
-		}
-		var f event.Finding
-		switch {
-		case fam.readings-l.seen > grace && (server || stayed):
-			f = c.since(c.finding(event.Liveness, "lost a child process, last seen %s", c.when(l.seenAt)), l.seenAt)
-		case l.lifetimes == 2 && !c.churns() && l.steady >= c.life.steady-1 && l.steady > l.current.threads.count:
-			f = c.since(c.finding(event.Liveness, "had a child process end and be replaced %s", c.when(l.replacedAt)), l.replacedAt)
-			if !c.instrument() {
-				f = suspect(f)
-			}
-		default:
-			continue
-		}
-		f.Process, f.Detail = event.Child, l.name
-		found = append(found, f)
-	}
-	return found
-}
-
-// original reports whether the line's process was there when the warm-up ended.
-func (l *line) original(c *client) bool {
-	parent := c.family.parent.threads.course.Points()
-	return len(parent) > 0 && l.current.threads.course.Points()[0].X <= parent[min(1, len(parent)-1)].X
-}
-
-// lifetimes judges the children that are replaced as the run goes. A successor
-// starts afresh, so growth is looked for within each lifetime.
-func lifetimes(c *client, v view) []event.Finding {
-	var found []event.Finding
-	for _, l := range c.family.lines {
-		switch {
-		case l.steady == 0 || l.stable():
-		case !c.unjudged(l):
-			found = append(found, c.lifetimeGrowth(l)...)
-		case c.concluded(v) && !c.instrument() && !c.churns() && l.current.memory.end.Y >= serverKB:
-			f := c.finding(event.Liveness, "had %d child processes in turn, and none was read %d times, so they were not judged", l.lifetimes, lifetimeReadings)
-			f.Process, f.Detail = event.Child, l.name
-			found = append(found, suspect(f))
-		}
-	}
-	if inferred := &c.family.inferred; inferred.lifetimes > 2 && c.plan.Schedule.Readings != 1 {
-		found = append(found, c.lifetimeGrowth(inferred)...)
-	}
-	return found
-}
-
-// serverKB is more than a shell's helpers, such as sleep, ever hold.
-const serverKB = 4096
-
-// unjudged reports whether a place was filled for most of the run by processes
-// that were all too short-lived to judge.
-func (c *client) unjudged(l *line) bool {
-	return !l.stable() && 2*l.steady > c.life.steady && l.tallies(c.run)[event.Memory].all.count == 0
-}
-
-func (c *client) lifetimeGrowth(l *line) []event.Finding {
-	tallies := l.tallies(c.run)
-	var found []event.Finding
-	for _, r := range l.current.resourcesAs(event.Child) {
-		t := tallies[r.kind]
-		// One lifetime in several can be unlucky. A leak shows in most.
-		if r.class == jvmSurvived || 2*t.grown.count <= t.all.count {
-			continue
-		}
-		before, after := t.grown.means()
-		g := growth{client: c, resource: r, ends: ends{before: before, after: after}}
-		g.fit = trend.Fit{Rate: t.rate / float64(t.grown.count), Low: t.slowest, High: t.fastest}
-		f := c.finding(r.kind, "%s grew past the limit in %d of %s, typically from %s to %s",
-			r.subject(), t.grown.count, plural(t.all.count, "lifetime", "lifetimes"), r.value(before), r.value(after))
-		f.Shape, f.Process = event.ShapeSustained, event.Child
-		f.Message += ", a steady leak of " + g.pace(&f, "")
-		g.addDetail(&f, nil)
-		found = append(found, g.excuse(f))
-	}
-	return found
 }
 
 // leastReadings is the fewest that a drift run is judged on.

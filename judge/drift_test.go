@@ -2,6 +2,7 @@ package judge_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/soakctl/soakctl/bus/event"
@@ -48,6 +49,23 @@ func TestDrift(t *testing.T) {
 	own := func(p *event.Plan) { p.Clients[0].Activity = nil }
 	spike := func(now float64, t tree) { *t.P99Ms += 9 * math.Floor(now/60) }
 	parentGrows := func(now float64, t tree) { *t.parent.RSSKB += int64(200 * now) }
+	rowAgainstRow := func(p *event.Plan) { p.Schedule.Readings = 1 }
+	at := func(now float64, times ...float64) int64 {
+		if slices.Contains(times, now) {
+			return 1
+		}
+		return 0
+	}
+	oneThread := func(runtime event.Runtime) func(float64, tree) {
+		return func(now float64, t tree) { t.child.Runtime = runtime; *t.child.Threads += int64(now / 35) }
+	}
+	// late adds to the p99, the p50 and the machine's lag from 40 s on.
+	late := func(p99, p50, lag float64) func(float64, tree) {
+		return func(now float64, t tree) {
+			on := math.Floor(now / 40)
+			t.P99Ms, t.P50Ms, t.LagMs = new(1+on*p99), new(0.2+on*p50), new(1+on*lag)
+		}
+	}
 	dies := func(at float64) func(float64, tree) {
 		return func(now float64, t tree) {
 			if now > at {
@@ -82,8 +100,44 @@ func TestDrift(t *testing.T) {
 			alter: func(now float64, t tree) { *t.child.Threads -= int64(now / 35) },
 		},
 		{name: "a descriptor flickers", alter: func(now float64, t tree) { *t.child.Descriptors += int64(now/5+1) % 2 }},
+		{name: "a flicker that ends high", alter: func(now float64, t tree) { *t.child.Descriptors += at(now, 30, 40, 55, 60) }},
+		{name: "a flicker that ends low", alter: func(now float64, t tree) { *t.child.Threads -= at(now, 30, 55, 60) }},
+		{
+			name: "a leak above a flicker", want: []string{"failed descriptors drift"},
+			alter: func(now float64, t tree) { *t.child.Descriptors += at(now, 20, 30) + 2*int64(now/50) },
+		},
+		{name: "one more thread", alter: oneThread(""), want: []string{"failed threads drift"}},
+		{name: "one more thread in a Go server", alter: oneThread(event.Go), want: []string{"suspect threads drift"}, says: "its runtime"},
+		{name: "one more thread in a Go server, row against row", plan: rowAgainstRow, alter: oneThread(event.Go), want: []string{"failed threads drift"}},
+		{
+			name: "a Go server leaks threads", want: []string{"failed threads drift"},
+			alter: func(now float64, t tree) { t.child.Runtime = event.Go; *t.child.Threads += int64(now / 5) },
+		},
+		{name: "the machine gets busy", alter: late(8, 0.1, 6), want: []string{"suspect latency latency"}, says: "its own lag rose"},
+		{name: "the server slows as the machine gets busy", alter: late(8, 7, 6), want: []string{"failed latency latency"}},
+		{name: "the tail grows by more than the machine explains", alter: late(80, 0.1, 6), want: []string{"failed latency latency"}},
+		{name: "the tail grows on an idle machine", alter: late(3, 0, 0.2), want: []string{"failed latency latency"}},
+		{
+			name: "hangs near the end", want: []string{"failed progress answering"}, says: "hung",
+			alter: func(now float64, t tree) {
+				*t.Consumed, *t.Failed = min(*t.Consumed, 5500), int64(now/60)
+				*t.Published = *t.Consumed + *t.Failed
+			},
+		},
+		{
+			name: "a driver has not printed its last row", plan: own,
+			alter: func(_ float64, t tree) {
+				*t.Published, t.Consumed, t.Samples = min(*t.Published, 5500), nil, min(t.Samples, 56)
+			},
+		},
+		{
+			name: "a driver hangs two rows before the end", plan: own, want: []string{"failed progress answering"},
+			alter: func(_ float64, t tree) {
+				*t.Published, t.Consumed, t.Samples = min(*t.Published, 5000), nil, min(t.Samples, 51)
+			},
+		},
 		{name: "one slow window", alter: spike},
-		{name: "one slow window, row against row", plan: func(p *event.Plan) { p.Schedule.Readings = 1 }, alter: spike, want: []string{"failed latency latency"}},
+		{name: "one slow window, row against row", plan: rowAgainstRow, alter: spike, want: []string{"failed latency latency"}},
 		{
 			name: "slows down", want: []string{"failed latency latency"}, says: "change of regime at 40s",
 			alter: func(now float64, t tree) { *t.P99Ms += 4 * math.Floor(now/40) },

@@ -19,12 +19,18 @@ type family struct {
 	// inferred follows an imported child as a succession of lifetimes. A CSV has
 	// no pids, so a replacement shows only as a fall in what the child holds.
 	inferred line
+	// managed says that a runtime starts the parent's threads.
+	managed bool
+	// median is the client's p50 latency and lag the machine's, in milliseconds.
+	median, lag latency
 }
 
 // line is one place in the tree, and the processes that have held it in turn.
 type line struct {
 	name    string
 	current *member
+	// managed says that a runtime starts the process's threads.
+	managed bool
 	// lifetimes counts the processes, and steady the readings after the warm-up.
 	lifetimes, steady int
 	// seen is the family's count of readings when the place was last filled.
@@ -39,6 +45,9 @@ func (f *family) read(r *event.ClientReading, s *slot, run *run) {
 	f.readings++
 	parent, children := split(r)
 	f.parent.read(parent, r.JVM, s)
+	f.managed = f.managed || r.Runtime != "" || r.JVM != nil && (len(children) == 0 || r.JVM.PID == parent.PID)
+	f.median.add(r.P50Ms, s)
+	f.lag.add(r.LagMs, s)
 	f.zombies = len(children)+1 < min(r.Processes, event.MaxTree)
 
 	var newcomers []event.Process
@@ -82,6 +91,7 @@ func (m *member) shrankTo(now event.Usage, limits event.Limits) bool {
 
 func (l *line) read(p event.Process, heap *event.JVM, s *slot, reading int) {
 	l.current.read(p, heap, s)
+	l.managed = l.managed || p.Runtime != "" || heap != nil && heap.PID == p.PID
 	l.name, l.seen, l.seenAt = l.current.name, reading, moment{seconds: s.point.Seconds}
 	if s.place == inSteady {
 		l.steady++
@@ -166,7 +176,7 @@ func (l *line) tallies(run *run) map[event.Kind]tally {
 		}
 		t := l.ended[r.kind]
 		if points := r.track.course.Points(); len(points) >= lifetimeReadings {
-			t.add(r, points, run)
+			t.add(r, points, run, l.managed)
 		}
 		all[r.kind] = t
 	}
@@ -175,7 +185,7 @@ func (l *line) tallies(run *run) map[event.Kind]tally {
 
 // add judges one lifetime. Every process grows as it starts, so growth counts
 // only if the second half breaks the limit alone or keeps up the first half's pace.
-func (t *tally) add(r resource, points []trend.Point, run *run) {
+func (t *tally) add(r resource, points []trend.Point, run *run, managed bool) {
 	level := func(around int) float64 {
 		reach := len(points) / 10
 		around = min(max(around, reach), len(points)-1-reach)
@@ -190,8 +200,11 @@ func (t *tally) add(r resource, points []trend.Point, run *run) {
 	fromFirst, _, _ := r.allowance(run, first)
 	fromMid, _, _ := r.allowance(run, mid)
 	grew := last > fromMid || last > fromFirst && last-mid >= (mid-first)/3
+	switch {
 	// Runtimes add a thread now and then, so threads must grow in both halves.
-	if r.kind == event.Threads && mid <= first {
+	case r.kind == event.Threads && (mid <= first || managed && last-first <= spareThreads(first)):
+		grew = false
+	case !r.isMemory() && flickers(points, first, last):
 		grew = false
 	}
 	t.all.add(first, last)

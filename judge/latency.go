@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/soakctl/soakctl/bus/event"
@@ -71,5 +72,32 @@ func slowing(c *client, v view) []event.Finding {
 		f.Shape = event.ShapeSustained
 		f.Message += ": it has been slowing steadily"
 	}
+	if lag, busy := c.machineSlowed(e, limit, v); busy {
+		f.Message += fmt.Sprintf("; the machine may be the cause, as its own lag rose from %sms to %sms", number(lag.before), number(lag.after))
+		f = suspect(f)
+	}
 	return []event.Finding{f}
+}
+
+const (
+	// wakeUps is how often one call waits for a processor: in the server, and in the client's reader and caller.
+	wakeUps = 3
+	// lagGrain is the milliseconds by which the lag of an idle machine varies.
+	lagGrain = 1
+)
+
+// machineSlowed reports whether waiting for a processor accounts for a breach.
+// Such waits stretch the tail, where a slower server moves the median as well.
+func (c *client) machineSlowed(p99 ends, limit float64, v view) (ends, bool) {
+	lag, ok := c.family.lag.ends(c.run, v)
+	rise := lag.after - lag.before
+	if !ok || c.plan.Schedule.Readings == 1 || rise < lagGrain {
+		return lag, false
+	}
+	// On a machine that was busy all along, a large rise may be a small share.
+	if p99.after > min(limit+wakeUps*rise, (limit+wakeUps*lagGrain)*lag.after/lag.before) {
+		return lag, false
+	}
+	median, known := c.family.median.ends(c.run, v)
+	return lag, !known || median.after-median.before <= rise/2
 }

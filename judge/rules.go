@@ -34,6 +34,7 @@ var rules = []rule{
 	{name: "disturbed", check: disturbed},
 	{name: "recovers", check: recovering},
 	{name: "moving", check: moving, yields: true},
+	{name: "answering", check: answering, gates: driftGate, yields: true},
 	{name: "errors", check: errorRate},
 	{name: allowanceRule, check: allowances, gates: cyclingGates},
 	{name: "process-allowance", check: processAllowances, gates: cyclingGates, yields: true},

@@ -39,6 +39,7 @@ type stage struct {
 	asked uint64
 	// lastHeard is the time of this stage's latest event.
 	lastHeard float64
+	around    surroundings
 }
 
 // fact is an event to publish once the lock is released.
@@ -76,6 +77,7 @@ func (s *stage) Resume(ctx context.Context) error {
 			}
 		}
 	}
+	s.around.start(ctx, s.env.Plan)
 	go s.watch(ctx)
 	return nil
 }
@@ -116,6 +118,7 @@ func (s *stage) read(read *event.Read) (*event.Reading, []fact) {
 		// Scraped after the reading, so that serving it shows in no count.
 		c.scraper.ask()
 	}
+	s.around.describe(reading, s.clients)
 	return reading, facts
 }
 

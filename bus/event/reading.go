@@ -59,7 +59,18 @@ type ClientReading struct {
 	// Gauges come from the sample lines and the client's Prometheus endpoint.
 	Gauges map[string]float64 `json:"gauges,omitempty"`
 	JVM    *JVM               `json:"jvm,omitempty"`
+
+	// LagMs is the p99 of how late the host woke a sleeping process since the
+	// last Reading. It and the first process's Runtime are taken in drift runs.
+	LagMs   *float64 `json:"lagMs,omitempty"`
+	Runtime Runtime  `json:"runtime,omitempty"`
 }
+
+// Runtime names a language runtime that starts threads as it sees fit.
+type Runtime string
+
+// Go is the runtime of a program that the Go toolchain built.
+const Go Runtime = "go"
 
 // MaxTree bounds the processes listed in one ClientReading.
 const MaxTree = 64
@@ -69,6 +80,8 @@ type Process struct {
 	PID   int    `json:"pid"`
 	Start uint64 `json:"start,omitempty"`
 	Name  string `json:"name,omitempty"`
+	// Runtime is set for a child in a drift run.
+	Runtime Runtime `json:"runtime,omitempty"`
 	Usage
 }
 
