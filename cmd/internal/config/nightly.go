@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"reflect"
 	"slices"
@@ -45,7 +46,13 @@ func (r Request) Night() (Night, error) {
 	if err != nil {
 		return Night{}, err
 	}
-	merged := Merge(r.nightPreset(res), r.File, place, r.Flags)
+	defaults, ownLegs := preset("nightly"), r.File.at("nightly", "legs") != nil
+	// Only in a cMCP checkout: `make clean` is not harmless elsewhere.
+	cmcp := !ownLegs && len(glob(res.Workspace, "tests/soak/*")) > 0
+	if cmcp {
+		defaults = Merge(defaults, preset("night-cmcp"))
+	}
+	merged := Merge(defaults, r.File, place, r.Flags)
 	s, err := merged.settings()
 	if err != nil {
 		return Night{}, err
@@ -59,6 +66,9 @@ func (r Request) Night() (Night, error) {
 		if words := res.words(step); rebuild && len(words) > 0 {
 			night.Rebuild = append(night.Rebuild, words)
 		}
+	}
+	if !ownLegs && !cmcp && !res.checkout && len(res.defined()) == 0 {
+		return night, fmt.Errorf("%w: no soak file has nightly.legs or a client, and %s is no cMCP checkout, which has tests/soak", ErrNothingToSoak, res.Workspace)
 	}
 	var names []string
 	for _, leg := range s.Nightly.Legs {
@@ -77,15 +87,6 @@ func (r Request) Night() (Night, error) {
 		night.Legs = append(night.Legs, NightLeg{names[i], r.asLeg(names[i], Layer{node})})
 	}
 	return night, nil
-}
-
-// nightPreset gives cMCP's rebuild and legs to a request that has no soak of its own.
-func (r Request) nightPreset(res *resolver) Layer {
-	ownSoak := len(res.defined()) > 0 || res.checkout
-	if r.File.at("nightly", "legs") != nil || ownSoak && len(glob(res.Workspace, "tests/soak/*")) == 0 {
-		return preset("nightly")
-	}
-	return Merge(preset("nightly"), preset("night-cmcp"))
 }
 
 // asLeg lays a leg's keys over the file's.

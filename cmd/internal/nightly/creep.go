@@ -15,7 +15,7 @@ import (
 type Creep struct {
 	Leg string `json:"leg"`
 	Subject
-	// From and To are its medians over the first and the last third of the points.
+	// From is its median over the first third of the points, and To its last value.
 	From   float64 `json:"from"`
 	To     float64 `json:"to"`
 	Points []Point `json:"points"`
@@ -94,10 +94,10 @@ func creepOf(subject Subject, all []Point) (Creep, bool) {
 			continue
 		}
 		third := len(values) / 3
-		from, to := trend.Median(values[:third]), trend.Median(values[len(values)-third:])
-		// A creep that has been mended is no news.
-		latest := trend.Median(values[len(values)-3:])
-		if enough := least[subject.Kind]; min(to, latest)-from >= max(enough.share*from, enough.amount) {
+		from, to := trend.Median(values[:third]), values[len(values)-1]
+		// One high night is no creep, and one that has been mended is no news.
+		latest := min(to, trend.Median(values[len(values)-max(3, third):]))
+		if enough := least[subject.Kind]; latest-from >= max(enough.share*from, enough.amount) {
 			return Creep{Subject: subject, From: from, To: to, Points: points}, true
 		}
 	}

@@ -128,7 +128,7 @@ func (r *runner) work(ctx context.Context) error {
 	return nil
 }
 
-// rebuild is left out where no leg could use it: `make clean` in the wrong folder is not harmless.
+// rebuild is left out where every leg will be refused, so that the cause shows at once.
 func (r *runner) rebuild(ctx context.Context) error {
 	usable := false
 	for _, leg := range r.Legs {
