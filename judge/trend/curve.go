@@ -37,9 +37,9 @@ func (c curve) capped(ceiling float64) curve {
 
 // onset is the first point past which the curve stays clear of where it began.
 func (c curve) onset() Point {
-	clear := c[0].Y + c.gain(0, 1)/50
+	bar := c[0].Y + c.gain(0, 1)/50
 	i := len(c) - 1
-	for i > 0 && c[i-1].Y > clear {
+	for i > 0 && c[i-1].Y > bar {
 		i--
 	}
 	return c[i]
