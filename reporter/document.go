@@ -15,9 +15,22 @@ import (
 var errNoVerdict = errors.New("it has no verdict")
 
 // ReadJSON reads a JSON report, ours or AceMQ's.
-func ReadJSON(text []byte) (Document, error) {
-	var d Document
-	err := json.Unmarshal(text, &d)
+func ReadJSON(text []byte) (d Document, err error) {
+	err = json.Unmarshal(text, &d)
+	return d.checked(err)
+}
+
+// SkimJSON is ReadJSON without the series, which are most of the work.
+func SkimJSON(text []byte) (Document, error) {
+	var skimmed struct {
+		Document
+		Series struct{} `json:"series"`
+	}
+	err := json.Unmarshal(text, &skimmed)
+	return skimmed.checked(err)
+}
+
+func (d Document) checked(err error) (Document, error) {
 	// Another tool may give a key another type. The rest is read all the same.
 	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !odd {
 		return d, err
@@ -33,7 +46,12 @@ func isOutcome(o event.Outcome) bool {
 }
 
 // Headline is the verdict in one sentence.
-func (d Document) Headline() string { return cmp.Or(d.Summary, d.restored().headline()) }
+func (d Document) Headline() string {
+	if d.Summary != "" {
+		return d.Summary
+	}
+	return d.restored().headline()
+}
 
 // View draws a report whose events are not at hand, and so has no phases, faults or fitted lines.
 func (d Document) View() web.View {
@@ -131,13 +149,25 @@ func (d Document) findings() []event.Finding {
 	var findings []event.Finding
 	add := func(status event.Status, sentences []string) {
 		for _, sentence := range sentences {
-			name, rest, _ := strings.Cut(sentence, " ")
-			findings = append(findings, event.Finding{Client: strings.TrimSuffix(name, ":"), Kind: kindNamedFirst(rest), Status: status, Message: sentence})
+			client := d.clientNamedFirst(sentence)
+			kind := kindNamedFirst(strings.TrimPrefix(sentence, client))
+			findings = append(findings, event.Finding{Client: client, Kind: kind, Status: status, Message: sentence})
 		}
 	}
 	add(event.StatusFailed, d.Failures)
 	add(event.StatusKnown, d.Known)
 	return findings
+}
+
+// clientNamedFirst gives the client that a sentence is about, or "".
+func (d Document) clientNamedFirst(sentence string) string {
+	for word := range strings.FieldsSeq(sentence) {
+		word = strings.TrimSuffix(strings.TrimRight(word, ":,"), "'s")
+		if slices.ContainsFunc(d.Clients, func(c DocumentClient) bool { return c.Library == word }) {
+			return word
+		}
+	}
+	return ""
 }
 
 // kindNamedFirst gives the resource that a sentence is about, or "".

@@ -54,14 +54,14 @@ func TestEachReportReadsBackAsTheRun(t *testing.T) {
 }
 
 func TestAnotherToolsJSONIsRead(t *testing.T) {
-	d, err := ReadJSON([]byte(`{"verdict": "FAILED", "cycles": "many", "failures": ["ruby is no longer running", "nothing was disturbed"],
+	d, err := ReadJSON([]byte(`{"verdict": "FAILED", "cycles": "many", "failures": ["the ruby load is not running", "nothing was disturbed"],
 		"clients": [{"library": "ruby", "verdict": "process gone", "rssBefore": "43MB", "rssAfter": "-"}],
 		"series": {"ruby": [[0, 43, 29, 10], [1, 44, null, 10], [2, 0, 0, 0]], "stranger": [[0, 1, 1, 1]]}}`))
 	if err != nil {
 		t.Fatal(err)
 	}
 	view := d.View()
-	wantAll(t, gist(view), "ruby failed process gone ruby is no longer running", "nothing was disturbed")
+	wantAll(t, gist(view), "ruby failed process gone the ruby load is not running", "nothing was disturbed")
 	wantEqual(t, fmt.Sprint(view.Clients[0].Times, view.Clients[0].Charts[0].Values), "[0 60 120] [29 NaN NaN]")
 }
 

@@ -27,6 +27,8 @@ func (r *report) headline() string {
 	switch {
 	case len(r.rows) == 1 && r.verdict.Outcome == event.Failed:
 		text = r.rows[0].Client + " failed"
+	case r.verdict.Outcome == event.Failed && len(failed) == 0:
+		text = "the run failed"
 	case r.verdict.Outcome == event.Failed:
 		text = fmt.Sprintf("%d of %d clients failed (%s)", len(failed), len(r.rows), phrase.List(failed, 5))
 	}

@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"io"
 	"strconv"
 
+	"github.com/soakctl/soakctl/bus/event"
+	"github.com/soakctl/soakctl/bus/eventlog"
 	"github.com/soakctl/soakctl/cmd/internal/config"
 	"github.com/soakctl/soakctl/cmd/internal/replay"
 	"github.com/soakctl/soakctl/judge"
@@ -15,20 +18,46 @@ import (
 // consoleJudge replays as `soakctl replay` does, and writes no file.
 type consoleJudge struct{}
 
-func (consoleJudge) Again(ctx context.Context, path string, limits *console.Limits) (console.Judged, error) {
+func (consoleJudge) Limits(ctx context.Context, path string) (console.Limits, error) {
+	plan, err := recordedPlan(ctx, path)
+	if err != nil {
+		return console.Limits{}, err
+	}
+	l := plan.Limits
+	return console.Limits{
+		Gate: plan.Gate, Descriptors: l.Descriptors, Threads: l.Threads, Processes: l.Processes,
+		MemoryFactor: l.MemoryFactor, LatencyFactor: l.LatencyFactor, ErrorRate: l.ErrorRate, StallSeconds: l.StallSeconds, Strict: l.Strict,
+	}, nil
+}
+
+// recordedPlan reads only the first event of a log. Another tool's recording has no plan until it is imported.
+func recordedPlan(ctx context.Context, path string) (plan *event.Plan, err error) {
+	if origin, err := eventlog.OriginOf(path); err == nil && origin == "" {
+		_ = eventlog.Read(path, func(e event.Event) error {
+			plan, _ = e.Data.(*event.Plan)
+			return io.EOF
+		})
+	}
+	if plan != nil {
+		return plan, nil
+	}
+	run, err := replay.Judge(ctx, path, replay.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return run.Plan, nil
+}
+
+func (consoleJudge) Again(ctx context.Context, path string, limits *console.Limits) (web.View, error) {
 	flags, err := layerOf(limitChoices(limits))
 	if err != nil {
-		return console.Judged{}, err
+		return web.View{}, err
 	}
 	run, err := replay.Judge(ctx, path, replay.Options{Request: config.Request{Flags: flags}})
 	if err != nil {
-		return console.Judged{}, err
+		return web.View{}, err
 	}
-	l := run.Plan.Limits
-	return console.Judged{View: run.Fold.View(run.Verdict), Limits: console.Limits{
-		Gate: run.Plan.Gate, Descriptors: l.Descriptors, Threads: l.Threads, Processes: l.Processes,
-		MemoryFactor: l.MemoryFactor, LatencyFactor: l.LatencyFactor, ErrorRate: l.ErrorRate, StallSeconds: l.StallSeconds, Strict: l.Strict,
-	}}, nil
+	return run.Fold.View(run.Verdict), nil
 }
 
 func limitChoices(l *console.Limits) []choice {

@@ -91,8 +91,8 @@ func TestEveryRequestNeedsTheSecretAndItsOwnHostAndOrigin(t *testing.T) {
 		},
 	}
 	for _, line := range []string{
-		"GET /", "GET /?token=", "GET /metrics", "GET /api/live", "GET /api/offer", "GET /api/runs", "GET /api/run", "GET /api/compare",
-		"GET /api/nights", "GET /api/loads", "POST /api/start", "POST /api/stop", "POST /api/judge", "OPTIONS /api/start", "GET /other",
+		"GET /", "GET /?token=", "GET /metrics", "GET /api/live", "GET /api/offer", "GET /api/busy", "GET /api/runs", "GET /api/run", "GET /api/compare",
+		"GET /api/limits", "GET /api/nights", "GET /api/loads", "POST /api/start", "POST /api/stop", "POST /api/judge", "OPTIONS /api/start", "GET /other",
 	} {
 		for want, cases := range refused {
 			for _, headers := range cases {

@@ -18,12 +18,15 @@ import (
 // lookInterval is how often the state folder is asked for a new run.
 const lookInterval = 250 * time.Millisecond
 
+// mostAge bounds the age that an event is believed to have, as wall clocks step and differ.
+const mostAge = time.Minute
+
 // monitor follows each of the workspace's runs from its first event, whoever started it.
 type monitor struct {
 	stateDir string
 
 	mu sync.Mutex
-	// run is the latest one, which may have ended. It is nil until one has sent its plan.
+	// run is the latest one, which may have ended. It is nil until there has been one.
 	run *followed
 }
 
@@ -31,7 +34,7 @@ type monitor struct {
 type followed struct {
 	id, stamp string
 	seq       uint64
-	// heard is the wall-clock time of the latest event from this machine.
+	// heard is when the latest event happened, on the monotonic clock.
 	heard    time.Time
 	fold     *reporter.Fold
 	progress progress.Tracker
@@ -70,14 +73,12 @@ func (m *monitor) follow(ctx context.Context, current statedir.Current) {
 	if err != nil && !run.ended {
 		run.add(event.Event{Seq: run.seq + 1, Data: &event.Abort{Reason: err.Error()}})
 	}
-	run.ended = true
+	m.run, run.ended = run, true
 }
 
 func (f *followed) add(e event.Event) {
 	f.seq = e.Seq
-	if e.Source.Host() == "" {
-		f.heard = e.At
-	}
+	f.heard = time.Now().Add(-min(max(time.Since(e.At), 0), mostAge))
 	f.fold.Add(e)
 	f.progress.Add(e)
 	f.readings.add(e)
@@ -96,9 +97,9 @@ func (f *followed) add(e event.Event) {
 // status is what every page asks for, about once a second.
 type status struct {
 	Workspace string `json:"workspace"`
-	// Busy says why no soak can start now.
-	Busy string   `json:"busy,omitempty"`
-	Run  *liveRun `json:"run,omitempty"`
+	// Awaited says that a soak has begun which has not been heard from yet.
+	Awaited bool     `json:"awaited,omitempty"`
+	Run     *liveRun `json:"run,omitempty"`
 }
 
 type liveRun struct {
@@ -113,19 +114,17 @@ type liveRun struct {
 }
 
 func (s *server) status(r *http.Request) (status, error) {
-	now := status{Workspace: s.Dir}
-	if err := statedir.Busy(s.StateDir); err != nil {
-		now.Busy = err.Error()
-	}
+	current, _ := statedir.Running(s.StateDir)
 	s.live.mu.Lock()
 	defer s.live.mu.Unlock()
 	f := s.live.run
+	now := status{Workspace: s.Dir, Awaited: current.Run != "" && (f == nil || f.id != current.Run)}
 	if f == nil {
 		return now, nil
 	}
 	now.Run = &liveRun{
 		Run: f.id, Report: "soak-" + f.stamp, Running: !f.ended, Version: fmt.Sprintf("%s/%d", f.id, f.seq),
-		Progress: f.progress.Figures(max(time.Since(f.heard).Seconds(), 0)),
+		Progress: f.progress.Figures(time.Since(f.heard).Seconds()),
 	}
 	if query := r.URL.Query(); query.Has("seen") && query.Get("seen") != now.Run.Version {
 		now.Run.View = new(f.fold.View(f.verdict))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/soakctl/soakctl/bus/statedir"
+	"github.com/soakctl/soakctl/reporter"
 	"github.com/soakctl/soakctl/reporter/web"
 )
 
@@ -24,11 +25,10 @@ type runList struct {
 // runs leaves out the soak that is running, whose log has no end yet.
 func (s *server) runs(r *http.Request) (runList, error) {
 	ids, err := s.shelf.ids()
-	if current, err := statedir.Running(s.StateDir); err == nil {
-		ids = slices.DeleteFunc(ids, func(id string) bool {
-			return strings.HasSuffix(current.Log, "/"+id+logSuffix) && s.shelf.record(id).report() == ""
-		})
-	}
+	current, _ := statedir.Running(s.StateDir)
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		return strings.HasSuffix(current.Log, "/"+id+logSuffix) && s.shelf.record(id).report() == ""
+	})
 	if after := r.URL.Query().Get("after"); after != "" {
 		ids = slices.DeleteFunc(ids, func(id string) bool { return id >= after })
 	}
@@ -87,43 +87,53 @@ func (s *server) show(ctx context.Context, id string) (shownRun, error) {
 	}
 	shown := shownRun{evidence: files.evidence(), Judgeable: files.evidence() != ""}
 	if files.report() == "" {
-		judged, err := s.judge(ctx, files, nil)
-		shown.View = judged.View
+		shown.View, err = s.judge(ctx, id, nil)
 		return shown, err
 	}
 	// The list and the page must agree, whatever has been overwritten since.
 	if shown.View, err = files.drawn(); err == nil && shown.View.Outcome == s.shelf.line(id, files).Outcome {
 		return shown, nil
 	}
-	document, err := files.document()
+	document, err := files.document(reporter.ReadJSON)
 	if err == nil {
 		shown.View = document.View()
 	}
 	return shown, err
 }
 
-func (s *server) judge(ctx context.Context, files record, limits *Limits) (Judged, error) {
-	if files.evidence() == "" {
-		return Judged{}, refuse(http.StatusNotFound, "the run's log and readings are gone, so it cannot be judged")
+// evidence gives the path of the file from which a run can be judged.
+func (s *server) evidence(ctx context.Context, id string) (string, error) {
+	files, err := s.find(ctx, id)
+	if err == nil && files.evidence() == "" {
+		err = refuse(http.StatusNotFound, "the run's log and readings are gone, so it cannot be judged")
+	}
+	return files.evidence(), err
+}
+
+func (s *server) judge(ctx context.Context, id string, limits *Limits) (web.View, error) {
+	path, err := s.evidence(ctx, id)
+	if err != nil {
+		return web.View{}, err
 	}
 	s.judging.Lock()
 	defer s.judging.Unlock()
-	return s.Judge.Again(ctx, files.evidence(), limits)
+	return s.Judge.Again(ctx, path, limits)
 }
 
-func (s *server) judgeAgain(r *http.Request) (Judged, error) {
-	asked, err := body[struct {
-		ID     string  `json:"id"`
-		Limits *Limits `json:"limits"`
-	}](r)
+func (s *server) limits(r *http.Request) (Limits, error) {
+	path, err := s.evidence(r.Context(), r.URL.Query().Get("id"))
 	if err != nil {
-		return Judged{}, err
+		return Limits{}, err
 	}
-	files, err := s.find(r.Context(), asked.ID)
+	return s.Judge.Limits(r.Context(), path)
+}
+
+func (s *server) judgeAgain(r *http.Request) (web.View, error) {
+	limits, err := body[Limits](r)
 	if err != nil {
-		return Judged{}, err
+		return web.View{}, err
 	}
-	return s.judge(r.Context(), files, asked.Limits)
+	return s.judge(r.Context(), r.URL.Query().Get("id"), &limits)
 }
 
 type sideBySide struct {

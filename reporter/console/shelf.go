@@ -56,9 +56,11 @@ func readReport(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
+type reader func([]byte) (reporter.Document, error)
+
 // document falls back on the markdown where the JSON is damaged.
-func (r record) document() (reporter.Document, error) {
-	readers := map[string]func([]byte) (reporter.Document, error){".json": reporter.ReadJSON, ".md": reporter.ReadMarkdown}
+func (r record) document(readJSON reader) (reporter.Document, error) {
+	readers := map[string]reader{".json": readJSON, ".md": reporter.ReadMarkdown}
 	var failures []error
 	for _, suffix := range []string{".json", ".md"} {
 		if r[suffix] == "" {
@@ -150,7 +152,7 @@ func (s *shelf) line(id string, r record) line {
 		return cached.line
 	}
 	l := line{ID: id, Trouble: []string{}}
-	if d, err := r.document(); err != nil {
+	if d, err := r.document(reporter.SkimJSON); err != nil {
 		l.Headline, l.Unreadable = err.Error(), true
 	} else {
 		l.Outcome, l.Headline, l.Trouble = d.Verdict, d.Headline(), trouble(d)

@@ -13,6 +13,16 @@ type runName struct {
 	Run string `json:"run"`
 }
 
+// busy says why no soak can start now. It tries the folder's lock, and so keeps out of a starting soak's way.
+func (s *server) busy(*http.Request) (reason string, _ error) {
+	s.starting.Lock()
+	defer s.starting.Unlock()
+	if err := statedir.Busy(s.StateDir); err != nil {
+		reason = err.Error()
+	}
+	return reason, nil
+}
+
 func (s *server) start(r *http.Request) (runName, error) {
 	order, err := body[Order](r)
 	if err != nil {

@@ -55,8 +55,10 @@ type Offer struct {
 
 // Judge judges recorded runs. A path is that of a log or another tool's readings.
 type Judge interface {
+	// Limits gives those that the run was judged under.
+	Limits(ctx context.Context, path string) (Limits, error)
 	// Again keeps the recorded limits where limits is nil.
-	Again(ctx context.Context, path string, limits *Limits) (Judged, error)
+	Again(ctx context.Context, path string, limits *Limits) (web.View, error)
 	Compare(ctx context.Context, pathA, pathB string) (Comparison, error)
 }
 
@@ -71,12 +73,6 @@ type Limits struct {
 	ErrorRate     float64    `json:"errorRate"`
 	StallSeconds  float64    `json:"stallSeconds"`
 	Strict        bool       `json:"strict"`
-}
-
-// Judged is a run under some limits.
-type Judged struct {
-	Limits Limits   `json:"limits"`
-	View   web.View `json:"view"`
 }
 
 // Comparison says how run B stands against run A.

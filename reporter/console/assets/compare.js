@@ -19,12 +19,12 @@ function pairsOf(a, b) {
 // overlay draws one client's charts of both runs on the same axes.
 function overlay(board, pair) {
   const { name } = pair[1] ?? pair[0];
-  const titles = new Set(pair.flatMap((client) => client?.charts.map(({ title }) => title) ?? []));
-  const figures = [...titles].map((title) => {
-    const [a, b] = pair.map((client) => ({ times: client?.times, ...client?.charts.find((chart) => chart.title === title) }));
+  const kinds = new Set(pair.flatMap((client) => client?.charts.map(({ kind }) => kind) ?? []));
+  const figures = [...kinds].map((kind) => {
+    const [a, b] = pair.map((client) => ({ times: client?.times, ...client?.charts.find((chart) => chart.kind === kind) }));
     const [times, against, values] = uPlot.join([a, b].map((side) => (side.values ? [side.times, side.values] : [[], []])));
     const chart = new Chart(board, name);
-    chart.set({ title, unit: b.unit ?? a.unit, times, values, against });
+    chart.set({ title: b.title ?? a.title, unit: b.unit ?? a.unit, times, values, against });
     return chart.element;
   });
   const notes = pair.map((client, i) => badge(client ? client.status ?? (client.notes === 'clean' ? 'clean' : '') : '', `${'AB'[i]}: ${client?.notes ?? 'absent'}`));

@@ -38,7 +38,7 @@ async function showNewest(element, signal) {
   await showRun(report, signal, new URLSearchParams({ id: newest.id }));
 }
 
-async function showLive(element, signal, query) {
+async function showLive(element, signal) {
   const actions = section(h('div', { class: 'tools' }), ({ run, report, running, judged }) => (running ? stopControl(run) : h('div', { class: 'actions' },
     judged && h('a', { class: 'button', href: link('run', { id: report }) }, 'Open the report'), startLink('Start a soak'))));
   const body = h('div');
@@ -50,9 +50,7 @@ async function showLive(element, signal, query) {
     idle.abort();
     page?.destroy();
   });
-  await status.follow(signal, ({ run, busy }) => {
-    // The soak that was just started may not have been heard from yet.
-    const awaited = query.get('run') && busy && !run?.running && run?.run !== query.get('run');
+  await status.follow(signal, ({ run, awaited }) => {
     if (awaited) return;
     if (!run) {
       // The run on show ended while the console was away.

@@ -22,10 +22,9 @@ function limitFields(limits) {
 function limitsPanel(id, recorded, show, signal) {
   const [panel, failure] = [h('div', { hidden: true }), h('div')];
   const note = h('span', { class: 'quiet', role: 'status' });
-  const judge = (limits) => ask('judge', { body: { id, limits }, signal });
   const button = h('button', { class: 'primary' }, 'Judge again');
   const submit = onSubmit((form) => working(button, 'Judging…', failure, async () => {
-    const { view } = await judge(limitsIn(form));
+    const view = await ask('judge', { query: { id }, body: limitsIn(form), signal });
     show({ ...view, title: `${view.title}, judged again` });
     note.textContent = `${recorded.outcome} as recorded, ${view.outcome} under these limits. No file was changed.`;
   }));
@@ -38,7 +37,7 @@ function limitsPanel(id, recorded, show, signal) {
     'aria-expanded': 'false',
     click: () => working(toggle, 'Reading the log…', failure, async () => {
       if (!panel.firstChild) {
-        const { limits } = await judge(null);
+        const limits = await ask('limits', { query: { id }, signal });
         panel.append(h('form', { class: 'card stack', 'aria-label': 'Limits', submit, reset }, limitFields(limits),
           h('div', { class: 'actions' }, button, h('button', { type: 'reset' }, 'Back to the recorded limits'), note)));
       }

@@ -28,13 +28,14 @@ async function showStart(element, signal) {
   const { usual, clients, faults, broker } = await ask('offer', { signal });
   const failure = h('div');
   const button = h('button', { class: 'primary' }, 'Start the soak');
-  const busy = section(h('div'), ([reason, running]) => reason && h('p', { class: 'card problem', 'data-status': 'suspect' },
-    prose(`${reason} in this workspace, so no soak can start. `), h('a', { href: link(running ? 'live' : 'loads') }, 'Watch it')));
+  const busy = section(h('div'), (reason) => reason && h('p', { class: 'card problem', 'data-status': 'suspect' },
+    prose(`${reason} in this workspace, so no soak can start. `), h('a', { href: link(reason.includes('scenario') ? 'loads' : 'live') }, 'Watch it')));
   const submit = onSubmit((form) => working(button, 'Checking and starting…', failure, async () => {
-    const { run } = await ask('start', { body: orderIn(form, usual) });
-    if (!signal.aborted) location.hash = link('live', { run });
+    await ask('start', { body: orderIn(form, usual) });
+    if (!signal.aborted) location.hash = link('live');
   }));
-  await status.follow(signal, (now) => busy.update([now.busy, now.run?.running]));
+  // The bar tells of a console that does not answer.
+  repeat(signal, () => document.hidden || ask('busy', { signal }).then(busy.update, () => {}));
   element.replaceChildren(
     h('div', {}, h('h1', {}, 'Start a soak'), h('p', { class: 'quiet' }, 'All else is as the workspace has it.', broker && ` The broker is ${broker}.`)),
     busy.element,

@@ -116,7 +116,7 @@ class Chart {
     const whole = [...this.data.values, ...this.data.against ?? []].every((value) => value == null || Number.isInteger(value));
     return {
       ...this.size(),
-      padding: [this.data.since == null ? 6 : 18, 10, 0, 0],
+      padding: [this.data.since == null ? 6 : 18, 16, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false } },
       scales: {
@@ -124,14 +124,14 @@ class Chart {
         y: { range: (plot, min, max) => this.valueRange(min, max, whole) },
       },
       axes: [
-        { ...axis, size: 20, space: 60, incrs: TIME_STEPS, grid: { show: false }, values: (plot, ticks) => ticks.map((at) => this.when(at)) },
+        { ...axis, size: 20, space: 60, incrs: TIME_STEPS, grid: { show: false }, values: (plot, ticks) => ticks.map((at) => this.when(at).replace(/^(\d+):(\d\d):00$/, '$1h$2').replace(/h00$/, 'h')) },
         { ...axis, size: 44, space: 24, incrs: whole ? WHOLE_STEPS : undefined, grid: { stroke: colour('grid'), width: 1 }, values: (plot, ticks) => ticks.map(number) },
       ],
       series: [
         {},
-        { stroke, width: 1.5, spanGaps: true, points: { size: 4, fill: stroke, space: 14 } },
+        { stroke, width: 1.5, alpha: opacity(this.data.values), spanGaps: true, points: { size: 4, fill: stroke, space: 14 } },
         { stroke: colour('ink'), width: 1, dash: [4, 4], points: { show: false } },
-        { stroke: colour('other'), width: 1.5, dash: [5, 3], spanGaps: true, points: { show: false } },
+        { stroke: colour('other'), width: 1.5, ...(opacity(this.data.against ?? []) < 1 ? { alpha: 0.35 } : { dash: [5, 3] }), spanGaps: true, points: { show: false } },
       ],
       hooks: {
         drawClear: [(plot) => drawTimeline(plot, this.board)],
@@ -198,6 +198,13 @@ class Chart {
     this.plot.cursor.idx = index;
     this.read(index);
   }
+}
+
+// opacity pales a line that swings so often that it fills a band, which would outshout a leak.
+function opacity(values) {
+  const read = values.filter((value) => value != null);
+  const travel = read.reduce((sum, value, i) => sum + Math.abs(value - (read[i - 1] ?? value)), 0);
+  return travel > 60 * (Math.max(...read) - Math.min(...read)) && read.length > 0 ? 0.45 : 1;
 }
 
 // onCanvas runs draw with the canvas limited to the width of the plot.

@@ -89,17 +89,22 @@ class ClientList {
     this.board = board;
     this.cards = new Map();
     this.limit = PAGE;
-    this.filter = h('input', { type: 'search', placeholder: 'Filter by name or verdict', 'aria-label': 'Filter the clients', input: () => this.draw() });
+    this.filter = h('input', { type: 'search', placeholder: 'Name or verdict', 'aria-label': 'Filter the clients', input: () => this.draw() });
     this.more = h('button', { class: 'more', click: () => { this.limit += PAGE; this.draw(); } });
     this.list = h('div', { class: 'stack' });
+    this.key = h('p', { class: 'key' });
     this.element = h('section', {},
       h('div', { class: 'heading' }, h('h2', {}, 'Clients'), this.filter),
-      h('p', { class: 'key' }, 'Shaded: before and after the measured stretch. Ticks: faults. Drag to zoom, double-click to undo.'),
-      this.list, this.more);
+      this.key, this.list, this.more);
   }
 
   update(view) {
     this.view = view;
+    // A report without readings has its figures in a table.
+    this.element.hidden = view.tables.length > 0 && view.clients.every(({ charts }) => charts.length === 0);
+    this.key.textContent = [
+      view.phases.length > 0 && 'Shaded: before and after the measured stretch.', view.faults.length > 0 && 'Ticks: faults.', 'Drag to zoom, double-click to undo.',
+    ].filter(Boolean).join(' ');
     this.filter.hidden = view.clients.length <= FEW;
     this.draw();
   }
