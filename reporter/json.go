@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"math"
 
@@ -108,20 +109,17 @@ func (r *report) writeJSON(w io.Writer) error {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	out.Write(bytes.TrimSuffix(head, []byte("null\n}")))
-	out.WriteByte('{')
-	for i, row := range r.rows {
+	fmt.Fprintf(out, "%s{", bytes.TrimSuffix(head, []byte("null\n}")))
+	separator := ""
+	for _, row := range r.rows {
 		entry, err := json.Marshal(map[string][]Point{row.Client: points(row.totals)})
 		if err != nil {
 			return err
 		}
-		if i > 0 {
-			out.WriteByte(',')
-		}
-		out.WriteString("\n    ")
-		out.Write(entry[1 : len(entry)-1])
+		fmt.Fprintf(out, "%s\n    %s", separator, entry[1:len(entry)-1])
+		separator = ","
 	}
-	out.WriteString("\n  }\n}\n")
+	fmt.Fprint(out, "\n  }\n}\n")
 	return out.Flush()
 }
 
