@@ -44,8 +44,8 @@ func (a Access) Secrets() []string {
 }
 
 const (
-	// patience is how long an outside bus may be away, as in a change of leader.
-	patience = time.Minute
+	// Patience is how long an outside bus may be away, as in a change of leader.
+	Patience = time.Minute
 	// attempt bounds one request, so that one lost with its server is soon tried again.
 	attempt = 3 * time.Second
 )
@@ -155,7 +155,7 @@ func (c *Conn) Access() Access {
 
 // retry repeats a request until it succeeds, fails for good, or patience runs out.
 func (c *Conn) retry(ctx context.Context, request func(context.Context) error) error {
-	giveUp := time.Now().Add(patience)
+	giveUp := time.Now().Add(Patience)
 	for {
 		bounded, cancel := context.WithTimeout(ctx, attempt)
 		err := request(bounded)

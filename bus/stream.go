@@ -26,7 +26,7 @@ func (c *Conn) CreateStream(ctx context.Context, run string) error {
 		Description: "The events of one soakctl run",
 		Subjects:    []string{Subject(run, ">")},
 		Storage:     jetstream.FileStorage,
-		Duplicates:  2 * patience,
+		Duplicates:  2 * Patience,
 		DenyDelete:  true,
 		DenyPurge:   true,
 		Replicas:    1,
@@ -105,7 +105,7 @@ func (c *Conn) subscribe(ctx context.Context, run string, from uint64) (messages
 		consumer, err := c.js.OrderedConsumer(ctx, StreamName(run), jetstream.OrderedConsumerConfig{
 			DeliverPolicy:     jetstream.DeliverByStartSequencePolicy,
 			OptStartSeq:       from,
-			InactiveThreshold: patience,
+			InactiveThreshold: Patience,
 			// Follow starts again by itself, and knows when to give up.
 			MaxResetAttempts: 1,
 		})

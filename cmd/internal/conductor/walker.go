@@ -177,6 +177,11 @@ func (w *walker) send(ctx context.Context, command event.Command, stage event.St
 		hosts = w.hosts
 	}
 	for _, host := range hosts {
+		limit := limit
+		if host != "" {
+			// A late agent is given up for good, and the delay may be a cluster's that has lost a node.
+			limit += bus.Patience
+		}
 		w.debts.add(stage.On(host), command.Type(), seq, limit)
 	}
 	return nil
