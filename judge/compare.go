@@ -144,6 +144,8 @@ func leaksMore(x, y event.Trend) bool {
 	return x.Shape == event.ShapeSustained && x.Rate-y.Rate > noise && x.Rate > leakMargin*y.Rate
 }
 
+const latencyFigure = "p99 latency"
+
 func compareLags(a, b event.ClientVerdict) []Row {
 	latency := func(c event.ClientVerdict) *Estimate {
 		if c.P99Ms == nil {
@@ -164,7 +166,7 @@ func compareLags(a, b event.ClientVerdict) []Row {
 		return &Estimate{Value: median, Low: max(0, median-reach), High: median + reach}
 	}
 	rows := []Row{
-		{Figure: "p99 latency", Unit: "ms", A: latency(a), B: latency(b), Change: Unknown},
+		{Figure: latencyFigure, Unit: "ms", A: latency(a), B: latency(b), Change: Unknown},
 		{Figure: "time to recover", Unit: "s", A: recovery(a), B: recovery(b), Change: Unknown},
 	}
 	for i, row := range rows {
@@ -216,7 +218,9 @@ func compareFailures(rows []Row, a, b []event.Finding) []Row {
 	none, one := &Estimate{}, &Estimate{Value: 1, Low: 1, High: 1}
 	add := func(in, notIn []event.Finding, row Row) {
 		for _, f := range in {
-			row.Figure = string(f.Kind)
+			if row.Figure = string(f.Kind); f.Kind == event.Latency {
+				row.Figure = latencyFigure
+			}
 			said := func(r Row) bool { return r.Figure == row.Figure && r.Change == row.Change }
 			if ofKind(notIn, f.Kind) == nil && !slices.ContainsFunc(rows, said) {
 				rows = append(rows, row)

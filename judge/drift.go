@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/soakctl/soakctl/bus/event"
 	"github.com/soakctl/soakctl/judge/trend"
@@ -60,8 +61,8 @@ func drift(c *client, v view) []event.Finding {
 		default:
 			continue
 		}
-		if f.Status == event.StatusFailed && f.Shape != event.ShapeSustained && c.runtimeThreads(r, e) {
-			f.Message += "; its runtime may be the cause, as that starts threads when it sees fit"
+		if f.Status == event.StatusFailed && f.Shape != event.ShapeSustained && c.runtimesDoing(r, e) {
+			f.Message += "; its runtime may be the cause, as that takes a few when it first needs them"
 			f = suspect(f)
 		}
 		found = append(found, f)
@@ -124,12 +125,23 @@ func flickers(points []trend.Point, from, to float64) bool {
 // whenever all of its own are in the kernel at once, and never ends it.
 func spareThreads(before float64) float64 { return max(3, before/3) }
 
-// runtimeThreads reports whether a change of threads is one that the process's runtime makes by itself.
-func (c *client) runtimeThreads(r resource, e ends) bool {
+// pollerDescriptors is what Go's runtime opens when it first waits for a timer,
+// which in a server on stdio may be as late as its first collection.
+const pollerDescriptors = 2
+
+// runtimesDoing reports whether a change is one that the process's runtime makes by itself.
+func (c *client) runtimesDoing(r resource, e ends) bool {
 	fam := &c.family
-	managed := fam.managed && r.track == &fam.parent.threads ||
-		slices.ContainsFunc(fam.lines, func(l *line) bool { return l.managed && r.track == &l.current.threads })
-	return managed && c.plan.Schedule.Readings != 1 && math.Abs(e.after-e.before) <= spareThreads(e.before)
+	owns := func(m *member) bool { return r.track == &m.threads || r.track == &m.descriptors }
+	managed := fam.managed && owns(&fam.parent) || slices.ContainsFunc(fam.lines, func(l *line) bool { return l.managed && owns(l.current) })
+	switch {
+	case !managed || c.plan.Schedule.Readings == 1:
+		return false
+	case r.kind == event.Threads:
+		return math.Abs(e.after-e.before) <= spareThreads(e.before)
+	default:
+		return e.after-e.before == pollerDescriptors && strings.Contains(c.holdings.gained(r.kind, c.holdings.latest), "eventpoll")
+	}
 }
 
 // passingChildren reports whether a higher count of processes may be nothing

@@ -136,6 +136,14 @@ func TestDrift(t *testing.T) {
 				*t.Published, t.Consumed, t.Samples = min(*t.Published, 5000), nil, min(t.Samples, 51)
 			},
 		},
+		{
+			name: "a CSV without latencies", plan: func(p *event.Plan) { own(p); p.Imported = event.CMCP }, want: []string{"suspect latency latency"},
+			alter: func(_ float64, t tree) { t.P99Ms = nil },
+		},
+		{name: "a Go server's poller opens late in each lifetime", plan: churning, alter: func(now float64, t tree) {
+			t.child.Runtime = event.Go
+			*t.child.Descriptors += 2 * int64(churn(now, t)/10)
+		}},
 		{name: "one slow window", alter: spike},
 		{name: "one slow window, row against row", plan: rowAgainstRow, alter: spike, want: []string{"failed latency latency"}},
 		{
@@ -179,6 +187,18 @@ func TestDrift(t *testing.T) {
 				says(t, v.Findings[0], c.says)
 			}
 		})
+	}
+}
+
+func TestOnlyThePollerIsAGoRuntimesOwn(t *testing.T) {
+	for label, want := range map[string]string{"eventpoll descriptors": "suspect", "pipe ends": "failed"} {
+		s := steady(driftPlan(), func(now float64, t tree) {
+			t.child.Runtime = event.Go
+			*t.child.Descriptors += 2 * int64(now/35)
+		})
+		s.emit(&event.Inventory{Client: name, Phase: event.PhaseSteady, Holdings: []event.Holding{{Kind: event.Descriptors, Label: "files", Count: 5}}})
+		s.emit(&event.Inventory{Client: name, Phase: event.PhaseSteady, Holdings: []event.Holding{{Kind: event.Descriptors, Label: label, Count: 1}}})
+		expect(t, s.decide(), want+" descriptors drift")
 	}
 }
 

@@ -204,6 +204,8 @@ func (t *tally) add(r resource, points []trend.Point, run *run, managed bool) {
 	// Runtimes add a thread now and then, so threads must grow in both halves.
 	case r.kind == event.Threads && (mid <= first || managed && last-first <= spareThreads(first)):
 		grew = false
+	case r.kind == event.Descriptors && managed && last-first == pollerDescriptors && r.track.swings.Rises == 1:
+		grew = false
 	case !r.isMemory() && flickers(points, first, last):
 		grew = false
 	}
