@@ -152,10 +152,16 @@ func (g growth) levels() string {
 
 // addDetail says what was leaked.
 func (g growth) addDetail(f *event.Finding, now []event.Holding) {
-	if g.class != gauge {
+	switch g.class {
+	case plain:
 		f.Detail = g.client.holdings.gained(g.kind, now)
-		f.Message += because(f.Detail)
+	case jvmHeld, jvmSurvived:
+		// An inventory would count the heap's garbage too.
+		if e, ok := g.client.jvm.survived.ends(g.client.run, asRecorded); ok && e.after > e.before {
+			f.Detail = size(e.after-e.before) + " more live heap"
+		}
 	}
+	f.Message += because(f.Detail)
 	if g.process != "" && f.Detail != "" {
 		f.Detail += " in " + g.process
 	} else if g.process != "" {

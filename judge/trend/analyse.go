@@ -43,7 +43,7 @@ type Fit struct {
 	// Noise is how far the values typically lie above their floor.
 	Noise float64
 	// Detectable is the smallest steady rate that would have been called
-	// sustained, or 0 where there were too few points to call any.
+	// sustained or doubtful, or 0 where there were too few points to call any.
 	Detectable float64
 	// Span is the length of the course. It is 0 where nothing could be fitted.
 	Span float64
@@ -87,9 +87,7 @@ func Analyse(c Course, scale Scale) Fit {
 			sustained, fit.Doubtful = false, false
 		}
 	}
-	wander := beyondWander(c.Points, scale)
-	least = max(least, wander)
-	if sustained && line.gain(0, 1) < wander {
+	if sustained && line.gain(0, 1) < beyondWander(c.Points, scale) {
 		sustained, fit.Doubtful = false, true
 	}
 	fit.Late = line.gain(0.5, 1)
