@@ -123,8 +123,10 @@ func (c *client) read(r *event.ClientReading, at moment, phase event.PhaseName) 
 	} else {
 		c.members.read(r, s)
 	}
-	// A client that never came back still has its final figures.
-	if !r.Unsettled || s.place == inFinal {
+	// On a busy machine a reading may be taken after the next fault, before the
+	// sampler has heard of it. A client that never came back still has its final figures.
+	overtaken := s.place == inCourse && at.cycle < c.fired
+	if !r.Unsettled && !overtaken || s.place == inFinal {
 		c.measure(r, s)
 	}
 }

@@ -27,8 +27,9 @@ type Fold struct {
 type run struct {
 	plan  *event.Plan
 	phase event.PhaseName
-	// cycles is the highest cycle whose fault was recorded.
-	cycles int
+	// cycles is the highest cycle whose fault was recorded, and fired the latest
+	// whose fault was ordered.
+	cycles, fired int
 	census census
 	// closeError is the first reason that a fault gave for not working.
 	closeError string
@@ -78,6 +79,7 @@ func (f *Fold) Add(e event.Event) {
 	case *event.Exited:
 		f.with(p.Client, func(c *client) { c.life.exited(p, moment{e.Elapsed, f.run.cycles}) })
 	case *event.Fault:
+		f.run.fired = p.Cycle
 		if p.Kind == event.FaultBlackhole {
 			for _, c := range f.clients {
 				c.recovery.silenced = p.Cycle

@@ -156,6 +156,20 @@ func TestNoiseBlamesNoFault(t *testing.T) {
 	}
 }
 
+func TestAReadingThatAFaultOvertookIsLeftOut(t *testing.T) {
+	s := begin(endurancePlan(), leakEvery(5))
+	s.baseline()
+	for range s.plan.Schedule.Cycles {
+		s.cut(event.Hit{Connections: 1})
+		midCut := s.reading()
+		*midCut.Descriptors = 3
+		s.emit(&event.Reading{Phase: event.PhaseCycling, Cycle: s.cycle - 1, Clients: []event.ClientReading{midCut}})
+		s.now++
+		s.recover(0.25)
+	}
+	expect(t, s.finish(), "failed descriptors trend")
+}
+
 func TestALeakWithTimeBlamesNoFault(t *testing.T) {
 	v := soak(endurancePlan(), func(s *script, r *event.ClientReading) { *r.Threads += int64(s.now / 2) })
 	expect(t, v, "failed threads allowance")
