@@ -77,13 +77,6 @@ func (c *command) ended() bool {
 	return err != nil || p.Zombie
 }
 
-func (w *workspace) awaitPhase(name event.PhaseName) {
-	w.Helper()
-	testbed.Eventually(w.T, "the phase "+string(name), func() bool {
-		return slices.ContainsFunc(logged[*event.Phase](w), func(p *event.Phase) bool { return p.Name == name })
-	})
-}
-
 // hasNoDoubles insists that the log is whole, and that nothing in it is said twice.
 func (w *workspace) hasNoDoubles() {
 	w.Helper()

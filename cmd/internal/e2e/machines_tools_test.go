@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +28,7 @@ func startNATS(t *testing.T, settings string, under ...string) natsNode {
 	if err := os.WriteFile(config, fmt.Appendf(nil, "jetstream {store_dir: %q}\n%s\n", node.store, settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	command := append(under[:len(under):len(under)], needNATSServer(t), "--config", config)
+	command := slices.Concat(under, []string{needNATSServer(t), "--config", config})
 	node.Process = testbed.Start(t, exec.Command(command[0], command[1:]...))
 	node.Await(t, func() bool { return strings.Contains(node.Output(), "Server is ready") })
 	return node
