@@ -30,7 +30,7 @@ type run struct {
 	// cycles is the highest cycle whose fault was recorded, and fired the latest
 	// whose fault was ordered.
 	cycles, fired int
-	census census
+	census        census
 	// closeError is the first reason that a fault gave for not working.
 	closeError string
 	decided    bool
