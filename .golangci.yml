@@ -11,6 +11,10 @@ linters:
     - revive
     - unconvert
     - usestdlibvars
+  settings:
+    misspell:
+      ignore-rules:
+        - mosquitto
   exclusions:
     presets:
       - std-error-handling
