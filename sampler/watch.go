@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/soakctl/soakctl/bus/event"
@@ -13,8 +14,8 @@ const (
 	// The pause between two polls is a share of the time since the fault, within these bounds.
 	shortestPause, longestPause = 0.003, 0.1
 	pauseShare                  = 1.0 / 50
-	// restFactor times the length of a poll is the least pause after it, so that
-	// a huge client or TCP table takes a bounded share of a processor.
+	// restFactor times the processor time of a poll is the least pause after it, so
+	// that a huge client or TCP table takes a bounded share of a processor.
 	restFactor, longestRest = 3, 2.0
 	// A timer that is later than this means that the stage itself was held up.
 	heldUpSeconds = 1.0
@@ -24,13 +25,12 @@ const (
 func (s *stage) watch(ctx context.Context) {
 	var due float64
 	for {
-		began := s.env.Elapsed()
+		before := spentSeconds()
 		facts, pause := s.poll(due)
-		now := s.env.Elapsed()
 		var timer <-chan time.Time
 		if due = 0; pause > 0 {
-			pause = max(pause, min(restFactor*(now-began), longestRest))
-			timer, due = time.After(event.Duration(pause)), now+pause
+			pause = max(pause, min(restFactor*(spentSeconds()-before), longestRest))
+			timer, due = time.After(event.Duration(pause)), s.env.Elapsed()+pause
 		}
 		s.publish(facts)
 		select {
@@ -40,6 +40,18 @@ func (s *stage) watch(ctx context.Context) {
 		case <-timer:
 		}
 	}
+}
+
+// spentSeconds is the processor time of this stage and of the tools that it ran.
+// The clock would also count waiting for a processor, and slow a busy machine's run further.
+func spentSeconds() (seconds float64) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		// The call fails only for an unknown subject or a bad pointer.
+		_ = syscall.Getrusage(who, &usage)
+		seconds += time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+	}
+	return seconds
 }
 
 // poll advances every open hit. It gives the pause until the next poll, or 0 if none is needed.
