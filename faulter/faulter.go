@@ -3,8 +3,9 @@
 //
 // It answers arm with armed, fault with close, and read with census where it
 // has connections to count. It reads started to learn the clients' processes,
-// and its own armed to reopen the same proxies after a restart. It also writes
-// notice, and problem when a fault turns out not to reach a client.
+// overdue and close to check on the broker, and its own armed to reopen the same
+// proxies after a restart. It also writes notice, and problem when a fault turns
+// out not to reach a client or the proxies' broker has gone.
 package faulter
 
 import (
@@ -27,8 +28,9 @@ type stage struct {
 	// broker is nil unless the management fault is in use.
 	broker *broker
 	// life is nil until Resume, and ends with the stage.
-	life    context.Context
-	noticed map[string]bool
+	life     context.Context
+	noticed  map[string]bool
+	upstream upstreamWatch
 }
 
 // New makes the stage.
@@ -58,6 +60,8 @@ func (s *stage) Observe(e event.Event) {
 				s.checkReach(c)
 			}
 		}
+	case *event.Overdue, *event.Close:
+		s.watchUpstream(e)
 	}
 }
 

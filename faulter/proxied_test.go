@@ -1,6 +1,7 @@
 package faulter
 
 import (
+	"net"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -85,6 +86,24 @@ func TestBlackhole(t *testing.T) {
 	equal(t, "live connections", r.census(), "0")
 	fresh := a.echoing(r.proxy("a"))
 	wantHit(t, r.fault(event.FaultBlackhole).Hits[0], ids(fresh), ids(old))
+}
+
+func TestABrokerThatHasGoneEndsTheRunOnceTheClientsHaveHadTheirTime(t *testing.T) {
+	for _, last := range []event.Event{{Elapsed: 70, Data: &event.Close{}}, {Elapsed: 69, Data: &event.Overdue{Cycle: 2}}} {
+		server, err := net.Listen("tcp", "127.0.0.1:0")
+		must(t, err)
+		plan := planFor(t, "echo://"+server.Addr().String(), event.FaultReset)
+		plan.Limits.StallSeconds = 60
+		r := newRig(t, plan)
+		r.stage.Observe(event.Event{Elapsed: 1, Data: &event.Overdue{Cycle: 1}})
+		must(t, server.Close())
+		r.stage.Observe(event.Event{Elapsed: 10, Data: &event.Close{}})
+		r.stage.Observe(event.Event{Elapsed: 69, Data: &event.Close{}})
+		equal(t, "early problems", len(r.published), 0)
+		r.stage.Observe(last)
+		equal(t, "problems", len(r.published), 1)
+		contains(t, r.published[0].(*event.Problem).Message, "does not answer")
+	}
 }
 
 func TestARestartedStageReopensItsPorts(t *testing.T) {

@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"time"
+
+	"github.com/soakctl/soakctl/bus/event"
 )
 
 // checkTimeout bounds each check that goes over the network.
@@ -35,6 +38,45 @@ func upstreamOf(broker string) (string, error) {
 		return "", fmt.Errorf("%s:// has no well-known port: add one to the broker's URL", u.Scheme)
 	}
 	return net.JoinHostPort(u.Hostname(), port), nil
+}
+
+// upstreamWatch notices that the broker behind the proxies has gone. No client
+// can be connected then, and a failure would blame it.
+type upstreamWatch struct {
+	// overdueCycle spares the broker a dial for each of a cycle's overdue clients.
+	overdueCycle int
+	// downSince is when a fault that hit nobody first found it gone, or 0.
+	downSince float64
+}
+
+// watchUpstream dials the broker where an event hints at its absence. An overdue
+// client has had its time. A fault that hit nobody starts that time, as a command may be restarting the broker.
+func (s *stage) watchUpstream(e event.Event) {
+	if s.life == nil || !s.Plan.Faults.Proxied() || len(s.clients) == 0 {
+		return
+	}
+	w, patience := &s.upstream, 0.0
+	switch data := e.Data.(type) {
+	case *event.Overdue:
+		if data.Cycle == w.overdueCycle {
+			return
+		}
+		w.overdueCycle = data.Cycle
+	case *event.Close:
+		if slices.ContainsFunc(data.Hits, func(h event.Hit) bool { return h.Connections > 0 }) {
+			w.downSince = 0
+			return
+		}
+		patience = s.Plan.Limits.StallSeconds
+	}
+	err := brokerAnswers(s.life, s.Plan.Broker)
+	if err == nil {
+		w.downSince = 0
+		return
+	}
+	if w.downSince = cmp.Or(w.downSince, e.Elapsed); e.Elapsed-w.downSince >= patience {
+		s.Publish("upstream", &event.Problem{Message: "no client can reconnect, because " + err.Error()})
+	}
 }
 
 func brokerAnswers(ctx context.Context, broker string) error {

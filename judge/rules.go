@@ -33,6 +33,7 @@ var rules = []rule{
 	{name: "children", check: childrenLive, gates: driftGate},
 	{name: "disturbed", check: disturbed},
 	{name: "recovers", check: recovering},
+	{name: "disconnected", check: disconnected, gates: cyclingGates},
 	{name: "moving", check: moving, yields: true},
 	{name: "answering", check: answering, gates: driftGate, yields: true},
 	{name: "errors", check: errorRate},

@@ -3,6 +3,7 @@ package e2e
 import (
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/soakctl/soakctl/bus/event"
@@ -23,6 +24,16 @@ func TestRedisUnderEveryFault(t *testing.T) {
 	if got := w.hitsOf("pinger"); !slices.Equal(got, faults) {
 		t.Errorf("it was hit by %v", got)
 	}
+}
+
+func TestAServerThatDiesIsNotTheClientsFailure(t *testing.T) {
+	t.Parallel()
+	w, server := newWorkspace(t), testbed.Redis(t)
+	w.writeBashClient("mute", "read -r -u 3")
+	run := w.start(briefly("--broker", server.URL, "--faults", "reset", "--stall-seconds", "3", "--", "./mute")...)
+	awaitLogged[*event.Recovery](w, 1)
+	w.must(syscall.Kill(server.PID, syscall.SIGKILL))
+	run.exits(2).says(server.Addr + " does not answer")
 }
 
 func TestAStallFindsTheClientWithoutATimeout(t *testing.T) {
