@@ -18,7 +18,6 @@ import (
 	"github.com/soakctl/soakctl/bus/statedir"
 	"github.com/soakctl/soakctl/faulter"
 	"github.com/soakctl/soakctl/reporter/console"
-	"github.com/soakctl/soakctl/reporter/phrase"
 	"github.com/soakctl/soakctl/sampler/proc"
 )
 
@@ -69,7 +68,7 @@ func suits(plan *event.Plan, kind event.FaultKind) bool {
 func choicesOf(order console.Order) (choices []choice) {
 	seconds := func(flag string, value *float64) {
 		if value != nil {
-			choices = append(choices, choice{flag, phrase.Exact(*value)})
+			choices = append(choices, choice{flag, fmt.Sprint(*value)})
 		}
 	}
 	seconds("cycle-seconds", order.CycleSeconds)

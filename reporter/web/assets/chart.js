@@ -263,7 +263,7 @@ function drawMarks(plot, { limit, since }, colours) {
       const late = x > box.left + box.width / 2;
       ctx.fillRect(x, 2 * px, px, bottom - 2 * px);
       ctx.textAlign = late ? 'right' : 'left';
-      ctx.fillText(`since ${clock(since)}`, x + (late ? -4 : 4) * px, 2 * px);
+      ctx.fillText(`since ${duration(since)}`, x + (late ? -4 : 4) * px, 2 * px);
     }
   });
 }

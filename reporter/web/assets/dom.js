@@ -26,6 +26,13 @@ function clock(seconds) {
   return (hours ? `${hours}:${two(minutes)}` : minutes) + `:${two(whole % 60)}`;
 }
 
+// duration words seconds with their units, where a clock could be taken for hours and minutes.
+function duration(seconds) {
+  const parts = clock(seconds).split(':');
+  if (parts.length === 3) return `${parts[0]}h${parts[1]}m`;
+  return seconds < 60 ? `${Math.floor(seconds)}s` : `${parts[0]}m${parts[1]}s`;
+}
+
 const plainNumber = new Intl.NumberFormat('en', { maximumFractionDigits: 3, maximumSignificantDigits: 4 });
 const shortNumber = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 4 });
 
