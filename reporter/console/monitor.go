@@ -40,9 +40,9 @@ type followed struct {
 	progress progress.Tracker
 	readings readings
 	verdict  *event.Verdict
-	// reason says why it has no verdict, and ended that no more events will come.
-	reason string
-	ended  bool
+	// aborted says that it will have no verdict, and ended that no more events will come.
+	aborted bool
+	ended   bool
 }
 
 func (m *monitor) watch(ctx context.Context) {
@@ -88,7 +88,7 @@ func (f *followed) add(e event.Event) {
 	case *event.Verdict:
 		f.verdict = data
 	case *event.Abort:
-		f.verdict, f.reason = nil, data.Reason
+		f.verdict, f.aborted = nil, true
 	case *event.End:
 		f.ended = true
 	}
@@ -128,8 +128,9 @@ func (s *server) status(r *http.Request) (status, error) {
 	}
 	if query := r.URL.Query(); query.Has("seen") && query.Get("seen") != now.Run.Version {
 		now.Run.View = new(f.fold.View(f.verdict))
-		if f.reason != "" {
-			now.Run.View.Headline, now.Run.View.Progress.Ended = "no verdict and no report: "+f.reason, true
+		if f.aborted {
+			// The cause is among the view's remarks.
+			now.Run.View.Headline, now.Run.View.Progress.Ended = "no verdict and no report", true
 		}
 	}
 	return now, nil

@@ -78,8 +78,9 @@ launch:
 		t.Fatalf("the console moved from %s to %s", address, again)
 	}
 	page.until("document.getElementById('offline').hidden")
-	// The chart starts in the warm-up, which this console never saw live.
-	page.do(chromedp.Focus(chromedp.CSS(".client .area")), chromedp.KeyEvent(kb.Home)).shows("· warmup").fitsAPhone()
+	// The chart starts before the cycles, which is before this console did.
+	page.do(chromedp.Focus(chromedp.CSS(".client .area")), chromedp.KeyEvent(kb.Home))
+	page.until("/· (warmup|baseline)$/.test(document.querySelector('.readout').textContent)").fitsAPhone()
 	page.click("Stop the soak").click("Stop it").shows("STOPPED", "no report")
 	testbed.Eventually(t, "all but the console to end", func() bool { return len(w.processes()) == 1 })
 	if reports := w.glob("reports/*"); len(reports) > 0 {
@@ -142,6 +143,21 @@ func TestConsoleSoakAndScenarioRefuseEachOther(t *testing.T) {
 	}
 	testbed.Eventually(t, "all but the console to end", func() bool { return len(w.processes()) == 1 })
 	w.run(0, "load", "run", "driver=diag", "cycles=1")
+
+	// A soak that is killed does not stay on show as running.
+	killed := w.start("run", "--fast=false", "--warmup", "600")
+	metricsSay := func(line string) {
+		testbed.Eventually(t, line, func() bool {
+			_, metrics := w.askConsole(address, "/metrics", "")
+			return strings.Contains(metrics, line)
+		})
+	}
+	metricsSay(`phase="warmup"`)
+	w.must(killed.cmd.Process.Kill())
+	metricsSay("soakctl_running 0")
+	_, live := w.askConsole(address, "/api/live?seen=", "")
+	w.contains(live, "no verdict and no report", "cut short")
+	testbed.Eventually(t, "its loads to end", func() bool { return len(w.processes()) == 1 })
 }
 
 func TestConsoleChecksBeforeItStartsAnything(t *testing.T) {
