@@ -15,7 +15,7 @@ launch:
       command: [node, dist/index.js, stdio]
       tool: echo
       arguments: {message: "soak {cycle}"}
-      rate: 200
+      rate: 50
   http:
     env: {PORT: 3001}
     activity:
@@ -24,7 +24,7 @@ launch:
       url: http://127.0.0.1:3001/mcp
       tool: echo
       arguments: {message: "soak {cycle}"}
-      rate: 200
+      rate: 50
 
 nightly:
   dir: ~/soaks/mcp-server
