@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -153,7 +154,9 @@ func TestAShortSuspensionIsNotedAndIsNoStallOfTheClient(t *testing.T) {
 	})
 	run.suspend(7 * time.Second)
 	run.exits(0).report().passed("one", 1)
-	if events := w.events(); events[len(events)-1].Elapsed > 7 && len(logged[*event.Notice](w)) == 0 {
+	// On a busy machine the suspension may have come after the readings.
+	readings := slices.DeleteFunc(w.events(), func(e event.Event) bool { return e.Type != "reading" })
+	if n := len(readings); readings[n-1].Elapsed-readings[n-2].Elapsed > 7 && len(logged[*event.Notice](w)) == 0 {
 		t.Error("the log does not tell of the suspension")
 	}
 }

@@ -72,57 +72,66 @@ func TestKillingARandomStageAtARandomMomentChangesNoVerdict(t *testing.T) {
 		t.Fatalf("the undisturbed run's failures are %q", got)
 	}
 	// A moment is a place in the log, so that it falls within the run on a machine of any speed.
-	events := calm.events()
+	// Each phase has an equal chance, as the short ones have the rare paths.
+	lengths := phaseLengths(calm.events())
 	for round := range *killRounds {
 		t.Run(fmt.Sprint(round+1), func(t *testing.T) {
 			t.Parallel()
-			for !killOneStage(t, stages[rand.IntN(len(stages))], randomPlace(events)) {
+			for {
+				phase := rand.IntN(len(lengths))
+				if killOneStage(t, stages[rand.IntN(len(stages))], phase, rand.IntN(lengths[phase])) {
+					return
+				}
 				t.Log("the run ended first")
 			}
 		})
 	}
 }
 
-// randomPlace gives each phase an equal chance, as the short ones have the rare paths.
-func randomPlace(events []event.Event) int {
-	starts := []int{0}
-	for i, e := range events {
+// phaseLengths counts the events of each phase so far.
+func phaseLengths(events []event.Event) (lengths []int) {
+	for _, e := range events {
 		if e.Type == "phase" {
-			starts = append(starts, i)
+			lengths = append(lengths, 0)
+		}
+		if len(lengths) > 0 {
+			lengths[len(lengths)-1]++
 		}
 	}
-	starts[1] = 1
-	phase := rand.IntN(len(starts))
-	from, to := starts[phase], append(starts, len(events))[phase+1]
-	return 1 + from + rand.IntN(to-from)
+	return lengths
 }
 
 // killOneStage reports whether the run was still there to be disturbed.
-func killOneStage(t *testing.T, stage string, after int) bool {
+func killOneStage(t *testing.T, stage string, phase, after int) bool {
 	w := echoWorkspace(t, "%s", threeKinds)
 	run := w.start("run", "--json")
+	// Before the plan, a process of the stage's name may only be telling its version.
+	awaitLogged[*event.Plan](w, 1)
 	victim := run.awaitStage(stage)
-	testbed.Eventually(t, "the moment", func() bool { return len(w.events()) >= after || run.ended() })
+	testbed.Eventually(t, "the moment", func() bool {
+		lengths := phaseLengths(w.events())
+		return len(lengths) > phase+1 || len(lengths) > phase && lengths[phase] > after || run.ended()
+	})
 	time.Sleep(rand.N(20 * time.Millisecond))
 	if victim.Alive() {
 		_ = syscall.Kill(victim.PID, syscall.SIGKILL)
 	}
 	report := run.exits(1).report()
 	if got := report.failures(); got != threeKindsFailures {
-		t.Errorf("with the %s killed after event %d, the failures are %q: %+v", stage, after, got, report.Findings)
+		t.Errorf("with the %s killed %d events into phase %d, the failures are %q: %+v", stage, after, phase, got, report.Findings)
 	}
 	report.passed("healthy", 20)
 	w.hasNoDoubles()
 	if reports := w.glob("reports/*"); len(reports) != 3 {
 		t.Errorf("the reports are %v", reports)
 	}
-	var phase event.PhaseName
+	var name event.PhaseName
 	for _, e := range w.events() {
 		switch data := e.Data.(type) {
 		case *event.Phase:
-			phase = data.Name
+			name = data.Name
 		case *event.Restart:
-			t.Logf("the %s was killed in the phase %q, at event %d", stage, phase, e.Seq)
+			t.Logf("the %s was killed in the phase %q, at event %d", stage, name, e.Seq)
 			return true
 		}
 	}
