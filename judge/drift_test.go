@@ -66,6 +66,9 @@ func TestDrift(t *testing.T) {
 			t.P99Ms, t.P50Ms, t.LagMs = new(1+on*p99), new(0.2+on*p50), new(1+on*lag)
 		}
 	}
+	busy := func(alter func(float64, tree)) func(float64, tree) {
+		return func(now float64, t tree) { alter(now, t); *t.LagMs += 10 }
+	}
 	dies := func(at float64) func(float64, tree) {
 		return func(now float64, t tree) {
 			if now > at {
@@ -113,7 +116,9 @@ func TestDrift(t *testing.T) {
 			name: "a Go server leaks threads", want: []string{"failed threads drift"},
 			alter: func(now float64, t tree) { t.child.Runtime = event.Go; *t.child.Threads += int64(now / 5) },
 		},
-		{name: "the machine gets busy", alter: late(8, 0.1, 6), want: []string{"suspect latency latency"}, says: "its own lag rose"},
+		{name: "the machine gets busy", alter: late(8, 0.1, 6), want: []string{"suspect latency latency"}, says: "its own lag was 1ms and then 7ms"},
+		{name: "the machine is busy throughout", alter: busy(late(3, 0, 0)), want: []string{"suspect latency latency"}},
+		{name: "the server slows on a busy machine", alter: busy(late(3, 3, 0)), want: []string{"failed latency latency"}},
 		{name: "the server slows as the machine gets busy", alter: late(8, 7, 6), want: []string{"failed latency latency"}},
 		{name: "the tail grows by more than the machine explains", alter: late(80, 0.1, 6), want: []string{"failed latency latency"}},
 		{name: "the tail grows on an idle machine", alter: late(3, 0, 0.2), want: []string{"failed latency latency"}},

@@ -77,7 +77,7 @@ func slowing(c *client, v view) []event.Finding {
 		f.Message += ": it has been slowing steadily"
 	}
 	if lag, busy := c.machineSlowed(e, limit, v); busy {
-		f.Message += fmt.Sprintf("; the machine may be the cause, as its own lag rose from %sms to %sms", number(lag.before), number(lag.after))
+		f.Message += fmt.Sprintf("; the machine may be the cause, as its own lag was %sms and then %sms", number(lag.before), number(lag.after))
 		f = suspect(f)
 	}
 	return []event.Finding{f}
@@ -88,20 +88,24 @@ const (
 	wakeUps = 3
 	// lagGrain is the milliseconds by which the lag of an idle machine varies.
 	lagGrain = 1
+	// steadyMedian is the factor within which a p50 has not moved.
+	steadyMedian = 1.5
 )
 
 // machineSlowed reports whether waiting for a processor accounts for a breach.
 // Such waits stretch the tail, where a slower server moves the median as well.
 func (c *client) machineSlowed(p99 ends, limit float64, v view) (ends, bool) {
 	lag, ok := c.family.lag.ends(c.run, v)
-	rise := lag.after - lag.before
-	if !ok || c.plan.Schedule.Readings == 1 || rise < lagGrain {
-		return lag, false
-	}
-	// On a machine that was busy all along, a large rise may be a small share.
-	if p99.after > min(limit+wakeUps*rise, (limit+wakeUps*lagGrain)*lag.after/lag.before) {
+	if !ok || c.plan.Schedule.Readings == 1 {
 		return lag, false
 	}
 	median, known := c.family.median.ends(c.run, v)
-	return lag, !known || median.after-median.before <= rise/2
+	// On a machine that is busy throughout, luck decides whether a window's p99 is a call that waited.
+	if known && lag.after > 2*lagGrain && p99.after-limit <= lag.after/2 && median.after <= steadyMedian*median.before {
+		return lag, true
+	}
+	// There, too, a large rise of the lag may be a small share of it.
+	rise := lag.after - lag.before
+	explained := min(limit+wakeUps*rise, (limit+wakeUps*lagGrain)*lag.after/lag.before)
+	return lag, rise >= lagGrain && p99.after <= explained && (!known || median.after-median.before <= rise/2)
 }

@@ -18,10 +18,11 @@ func failLine(f event.Finding) string {
 
 func (r *report) driftName() string {
 	leg := r.plan.Leg
-	if leg == "" && r.plan.Imported != "" && len(r.rows) > 0 {
+	// A CSV's client is named after its file, and "http" is the client of a cMCP checkout.
+	if leg == "" && len(r.rows) > 0 && (r.plan.Imported != "" || r.rows[0].Client == "http") {
 		leg = r.rows[0].Client
 	}
-	if strings.HasPrefix(leg, "http") {
+	if strings.Contains(leg, "http") {
 		return "soak-http"
 	}
 	return "soak"

@@ -155,6 +155,8 @@ soak-http-build: ; ln -s %[1]s tests/soak/soak_http_driver && ln -s %[1]s tests/
 		}
 	}
 
+	w.run(0, "run", "--gate", "drift", "--clients", "http", "--duration", "3", "--latency-factor", "0").says("\nPASS soak-http\n")
+
 	// The driver gives up and exits 0, which cMCP's own gate passes.
 	w.write("crashing", "#!/bin/sh\nexec mcpserver -fault crash -after 3s\n")
 	w.startProgram("ln", "-sf", "../crashing", "examples/echo-server").exits(0)

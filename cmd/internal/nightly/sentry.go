@@ -15,8 +15,8 @@ type sentry struct {
 	pipe io.WriteCloser
 }
 
-// sentryScript gets onFailure as its arguments. Each line of its input is the
-// process group of the command that is running, or 0.
+// sentryScript is followed by the words of onFailure. Each line of its input is
+// the process group of the command that is running, or 0.
 const sentryScript = `
 trap '' HUP INT TERM
 group=0
@@ -29,12 +29,17 @@ done
 echo "FAILED: the nightly was killed" >>"$SOAK_NIGHT/log.txt"
 true >"$SOAK_NIGHT/FAILED"
 trap - HUP INT TERM
-exec "$@" 3<&- 4<&- >>"$SOAK_NIGHT/log.txt" 2>&1
-`
+exec 3<&- 4<&- >>"$SOAK_NIGHT/log.txt" 2>&1`
 
 func postSentry(r *runner, held locks) (*sentry, error) {
-	cmd := exec.Command("/bin/sh", append([]string{"-c", sentryScript, "soak-sentry"}, r.OnFailure...)...)
-	cmd.Dir, cmd.Env, cmd.ExtraFiles = r.Workspace, r.environment(), held
+	// The words may hold a token, which anyone could read all night from a command line.
+	script, env := sentryScript, r.environment()
+	for i, word := range r.OnFailure {
+		script += fmt.Sprintf(` "$SOAK_WORD_%d"`, i)
+		env = append(env, fmt.Sprintf("SOAK_WORD_%d=%s", i, word))
+	}
+	cmd := exec.Command("/bin/sh", "-c", script, "soak-sentry")
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = r.Workspace, env, held
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	pipe, err := cmd.StdinPipe()
 	if err == nil {
