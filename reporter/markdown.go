@@ -71,8 +71,11 @@ func (r *report) writeMarkdown(w io.Writer) error {
 	}
 	m.table(overview(r.rows))
 	m.block("connections while settled: %s\nconnections immediately after a close: %s", r.rounds.settled, r.afterClose())
-	m.paragraph(r.sensitivity())
 	r.markFindings(&m, len(r.verdict.Findings))
+	if text := r.sensitivity(); text != "" {
+		m.block("## Sensitivity")
+		m.paragraph(text)
+	}
 	for _, table := range r.details() {
 		m.table(table)
 	}
