@@ -12,7 +12,7 @@ import (
 
 var selfSoakSeconds = flag.Int("self-soak-seconds", 20, "how long soakctl soaks its own stages")
 
-// The inner run has as many faults in a second as a default one has in minutes, and fifty readings.
+// The inner run fires each fault as soon as its client is back, and takes up to fifty readings a second.
 func TestEveryStagePassesOurOwnGate(t *testing.T) {
 	t.Parallel()
 	inner := echoWorkspace(t, "faults: [reset, close, socket]\nsampleSeconds: 0\n"+oneClient)
