@@ -164,7 +164,10 @@ func (c *Conn) retry(ctx context.Context, request func(context.Context) error) e
 		if denied := c.nats.LastError(); err != nil && errors.Is(denied, nats.ErrPermissionViolation) {
 			return denied
 		}
-		if err == nil || c.final(err) || time.Now().After(giveUp) {
+		switch late := time.Now().After(giveUp); {
+		case err != nil && late && !c.nats.IsConnected():
+			return fmt.Errorf("%w: none of its servers could be reached for %s", ErrLost, Patience)
+		case err == nil || late || c.final(err):
 			return err
 		}
 		select {

@@ -26,6 +26,9 @@ func (c *Conn) follow(ctx context.Context, run string, each func(event.Event, je
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		if errors.Is(err, ErrLost) {
+			return err
+		}
 		if err != nil {
 			return fmt.Errorf("%w: %w", ErrLost, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/soakctl/soakctl/bus"
 	"github.com/soakctl/soakctl/bus/event"
 )
 
@@ -61,6 +62,10 @@ func (w *walker) stop(ctx context.Context) error {
 
 // abort ends a run that will have no verdict, as far as what broke allows.
 func (w *walker) abort(ctx context.Context, cause error) {
+	// Without the bus no stage can be told, and release stops the loads.
+	if errors.Is(cause, bus.ErrLost) {
+		return
+	}
 	stopping, cancel := context.WithTimeout(ctx, windUp)
 	defer cancel()
 	w.debts, w.readEvery = debts{}, 0
