@@ -80,10 +80,14 @@ func (s *stage) eachHit(do func(*hit)) {
 
 func (s *stage) onFault() {
 	s.faulting = true
-	if !s.live {
-		return
+	if s.live {
+		s.followAll()
+		s.wakeWatcher()
 	}
-	// A sample that is found later is then known to be no older than this.
+}
+
+// followAll reads every client's output. A sample that is found later is then known to be no older than this.
+func (s *stage) followAll() {
 	now := s.env.Elapsed()
 	for _, c := range s.clients {
 		c.follow(now)
@@ -110,6 +114,10 @@ func (s *stage) onClose(closed *event.Close, now float64) {
 			}
 		})
 	}
+	s.wakeWatcher()
+}
+
+func (s *stage) wakeWatcher() {
 	select {
 	case s.wake <- struct{}{}:
 	default:

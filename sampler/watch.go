@@ -14,6 +14,8 @@ const (
 	// The pause between two polls is a share of the time since the fault, within these bounds.
 	shortestPause, longestPause = 0.003, 0.1
 	pauseShare                  = 1.0 / 50
+	// faultPause is the pause while a fault lasts.
+	faultPause = 0.025
 	// restFactor times the processor time of a poll is the least pause after it, so
 	// that a huge client or TCP table takes a bounded share of a processor.
 	restFactor, longestRest = 3, 2.0
@@ -21,7 +23,7 @@ const (
 	heldUpSeconds = 1.0
 )
 
-// watch polls the clients that have a recovery pending, and sleeps while none has.
+// watch polls the clients while a fault lasts or a recovery is pending, and otherwise sleeps.
 func (s *stage) watch(ctx context.Context) {
 	var due float64
 	for {
@@ -58,10 +60,11 @@ func spentSeconds() (seconds float64) {
 func (s *stage) poll(due float64) (facts []fact, pause float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// What a client does during a fault is no recovery from the one before. The
-	// close wakes the watcher again.
+	// What a client does during a fault is no recovery from the one before. Its
+	// samples are dated all the same: past one that is known to follow the cut, any move is new work.
 	if s.faulting {
-		return nil, 0
+		s.followAll()
+		return nil, faultPause
 	}
 	v := s.view()
 	if due > 0 && v.now-due > heldUpSeconds {
