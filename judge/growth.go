@@ -119,6 +119,12 @@ func (g growth) addCourse(f *event.Finding, breach string) {
 		return
 	}
 	shape, from := g.fit.Shape, g.fit.Since
+	// The run ended on top of a pile, which no trend describes.
+	if g.kind == event.Descriptors && shape != event.ShapeSustained && g.track.swings.Sawtooth() {
+		f.Message += ", and they pile up until a collector closes them"
+		f.Message += g.cause(f, g.track.blame.gross)
+		return
+	}
 	// The limit has shown that the growth is real, so a weaker test may name it.
 	if change := trend.FindChange(g.track.course.Points()); change.Clear && change.Sudden && shape != event.ShapeSustained {
 		shape, from = event.ShapeStep, change.At
