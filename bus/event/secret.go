@@ -2,24 +2,35 @@ package event
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const hidden = "***"
 
+// quoted captures the text between two quotes of either kind.
+const quoted = `"((?:[^"\\]|\\.)*)"|'([^']*)'`
+
 var (
 	secretName = regexp.MustCompile(`(?i)pass(word|wd|phrase)?($|[^a-z])|secret|token|credential|authorization|cookie|(api|access|private)[-_]?key|(^|[-_])(key|auth|pwd)$`)
 	// Greedy up to the last "@", because people leave that sign unescaped in passwords.
-	urlCredentials = regexp.MustCompile(`(?i)([a-z][a-z0-9+.-]*://)([^\s/"']+)@`)
-	// A name and its value, as in a flag, a query, a header or a JSON object.
-	assignment = regexp.MustCompile(`([\w.-]+)"?(?:=|:\s*)"?((?:Bearer |Basic )?[^\s&;,"']+)`)
+	urlCredentials = regexp.MustCompile(`(?i)([a-z][a-z0-9+.-]*://)([^\s/"]+)@`)
+	// A name before its value, as in a flag, a query, a header or a JSON object.
+	assignment = regexp.MustCompile(`([\w.-]+)["']?(?:=|:\s*)`)
+	// The value of these headers has spaces in it, and ends with the credential.
+	spacedName  = regexp.MustCompile(`(?i)authorization|cookie`)
+	spacedValue = regexp.MustCompile(`^["']?([^\r\n"']*?([^\s="']+=*)) *(?:[\r\n"']|$)`)
+	plainValue  = regexp.MustCompile(`^(?:` + quoted + `|["']?((?:Bearer |Basic )?[^\s&;,"']+))`)
+	// A word of a shell's command line, or an item of a JSON list.
+	innerWord = regexp.MustCompile(quoted + `|([^\s"',\[\]]+)`)
 )
 
-// LooksSecret reports whether a variable, flag or parameter of this name holds a secret.
-func LooksSecret(name string) bool { return secretName.MatchString(name) }
+// looksSecret reports whether a variable, flag or parameter of this name holds a secret.
+func looksSecret(name string) bool { return secretName.MatchString(name) }
 
 // Secrets lists the values in the plan that must never be shown.
 func (p *Plan) Secrets() []string {
@@ -39,7 +50,7 @@ func (p *Plan) Secrets() []string {
 func SecretsOf(values map[string]string) []string {
 	var secrets []string
 	for name, value := range values {
-		if LooksSecret(name) && name != "PWD" {
+		if looksSecret(name) && name != "PWD" {
 			secrets = append(secrets, value)
 		}
 		secrets = append(secrets, SecretsIn(value)...)
@@ -53,7 +64,7 @@ func SecretsIn(words ...string) []string {
 	var secrets []string
 	var flag string
 	for _, word := range words {
-		if LooksSecret(flag) && !strings.HasPrefix(word, "-") {
+		if looksSecret(flag) && !strings.HasPrefix(word, "-") {
 			secrets = append(secrets, word)
 		}
 		if flag = ""; strings.HasPrefix(word, "-") && !strings.ContainsAny(word, "= ") {
@@ -65,22 +76,59 @@ func SecretsIn(words ...string) []string {
 			plain, _ := url.PathUnescape(password)
 			secrets = append(secrets, password, plain)
 		}
-		for rest := word; ; {
-			at := assignment.FindStringSubmatchIndex(rest)
-			if at == nil {
-				break
+		secrets = append(secrets, assignedSecrets(word)...)
+		for _, inner := range [][]string{strings.FieldsFunc(word, isBlankOrQuote), innerWords(word)} {
+			if len(inner) > 1 {
+				secrets = append(secrets, SecretsIn(inner...)...)
 			}
-			if LooksSecret(rest[at[2]:at[3]]) {
-				secrets = append(secrets, rest[at[4]:at[5]])
-			}
-			// The value may hold further pairs, as a URL's query does.
-			rest = rest[at[4]:]
-		}
-		if fields := strings.Fields(word); len(fields) > 1 {
-			secrets = append(secrets, SecretsIn(fields...)...)
 		}
 	}
 	return secrets
+}
+
+// assignedSecrets gives each reading of a secret value, as only its program knows where it ends.
+func assignedSecrets(text string) (secrets []string) {
+	for _, at := range assignment.FindAllStringSubmatchIndex(text, -1) {
+		name, rest := text[at[2]:at[3]], text[at[1]:]
+		if !looksSecret(name) {
+			continue
+		}
+		if at[0] == 0 && name[0] == '-' {
+			secrets = append(secrets, rest)
+		}
+		value := plainValue
+		if spacedName.MatchString(name) && text[at[1]-1] != '=' {
+			value = spacedValue
+		}
+		if match := value.FindStringSubmatch(rest); match != nil {
+			secrets = append(secrets, match[1:]...)
+		}
+	}
+	return secrets
+}
+
+func isBlankOrQuote(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == '\'' }
+
+func innerWords(text string) (words []string) {
+	for _, match := range innerWord.FindAllStringSubmatch(text, -1) {
+		words = append(words, cmp.Or(match[1:]...))
+	}
+	return words
+}
+
+// shortestInherited keeps a setting such as TOKENIZERS_PARALLELISM=false from counting as a secret.
+const shortestInherited = 6
+
+// InheritedSecrets finds the secrets in an environment of NAME=value pairs,
+// which a program that inherits it may print.
+func InheritedSecrets(environ []string) []string {
+	values := map[string]string{}
+	for _, pair := range environ {
+		if name, value, _ := strings.Cut(pair, "="); len(value) >= shortestInherited {
+			values[name] = value
+		}
+	}
+	return SecretsOf(values)
 }
 
 // Redactor hides secrets in free text.
@@ -107,6 +155,16 @@ func NewRedactor(secrets []string) Redactor {
 // Redact gives the text with its secrets hidden. Redact text before cutting it short.
 func (r Redactor) Redact(text string) string {
 	return urlCredentials.ReplaceAllString(r.replacer.Replace(text), "${1}"+hidden+"@")
+}
+
+// RedactError makes an error safe to show. One without a secret keeps its identity.
+func (r Redactor) RedactError(err error) error {
+	if err != nil {
+		if safe := r.Redact(err.Error()); safe != err.Error() {
+			return errors.New(safe)
+		}
+	}
+	return err
 }
 
 func (r Redactor) each(texts []string) []string {

@@ -1,0 +1,44 @@
+package event
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestASecretIsHiddenWholeHoweverItIsWritten(t *testing.T) {
+	activity := func(name, value string) Client { return Client{Activity: map[string]string{name: value}} }
+	command := func(words ...string) Client { return Client{Command: words} }
+	for _, c := range []struct {
+		secret string
+		client Client
+	}{
+		{"hunter2", activity("command", `["./server","--api-key","hunter2"]`)},
+		{"271828", activity("command", `["./server","--password",271828]`)},
+		{"hunter2", activity("headers", `{"Authorization":"Token hunter2"}`)},
+		{"hunter2", activity("headers", "Authorization: ApiKey hunter2\nAccept: visible")},
+		{"hunter2", activity("headers", "Cookie: theme=dark; sid=hunter2")},
+		{"correct horse", activity("body", `{"password":"correct horse","user":"visible"}`)},
+		{"hunter2", command("sh", "-c", `PGPASSWORD='hunter2' psql visible`)},
+		{"correct horse", command("sh", "-c", `serve --password "correct horse" visible`)},
+		{"ab,hunter2", command("serve", "--password=ab,hunter2", "visible")},
+		{"o'hunter2", command("serve", "redis://me:o'hunter2@visible")},
+		{"hunter2", command("serve", "http://host/?token=hunter2&page=visible")},
+	} {
+		plan := &Plan{Clients: []Client{c.client}}
+		before, _ := Encode(Event{Data: plan})
+		after, _ := Encode(Event{Data: plan.Public()})
+		if strings.Contains(string(after), c.secret[len(c.secret)-5:]) || strings.Contains(string(before), "visible") != strings.Contains(string(after), "visible") {
+			t.Errorf("%+v is published as %+v", c.client, plan.Public().Clients[0])
+		}
+		if got := NewRedactor(plan.Secrets()).Redact("refused: " + c.secret); got != "refused: ***" {
+			t.Errorf("%+v: its output is quoted as %q", c.client, got)
+		}
+	}
+}
+
+func TestInheritedSecretsLeaveSettingsAlone(t *testing.T) {
+	r := NewRedactor(InheritedSecrets([]string{"PGPASSWORD=hunter2", "TOKENIZERS_PARALLELISM=false", "PWD=/srv/app", "HOME=/home/me"}))
+	if got := r.Redact("hunter2 false /srv/app /home/me"); got != "*** false /srv/app /home/me" {
+		t.Errorf("got %q", got)
+	}
+}
