@@ -238,6 +238,14 @@ func TestAnEventThatOnlyClaimsToBeOursIsNotBelieved(t *testing.T) {
 	}
 }
 
+func TestAnEndThatIsNotOursEndsNothing(t *testing.T) {
+	r := newRig(t)
+	_, err := r.conn.Join(bus.NewSeat(run, "", 0), event.Conductor, nil).Publish(t.Context(), "", &event.End{})
+	r.must(err)
+	r.publish(&event.Phase{})
+	r.next("foreign", "phase")
+}
+
 func TestReadersReadFromTheFirstEventAndDoNothingElse(t *testing.T) {
 	r := newRig(t)
 	if _, err := nats.Connect(r.server.URL()); err == nil {

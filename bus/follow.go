@@ -17,10 +17,11 @@ var ErrLost = errors.New("lost the bus")
 // Follow hands each of a run's events to a function, from the first, once and
 // in order. It returns after the end event, when the function fails, or with ErrLost.
 func (c *Conn) Follow(ctx context.Context, run string, each func(event.Event) error) error {
-	return c.follow(ctx, run, func(e event.Event, _ jetstream.Msg) error { return each(e) })
+	return c.follow(ctx, run, func(e *event.Event, _ jetstream.Msg) error { return each(*e) })
 }
 
-func (c *Conn) follow(ctx context.Context, run string, each func(event.Event, jetstream.Msg) error) error {
+// follow lets each replace an event, so that an end which it does not believe ends nothing.
+func (c *Conn) follow(ctx context.Context, run string, each func(*event.Event, jetstream.Msg) error) error {
 	for next := uint64(1); ; {
 		messages, err := c.subscribe(ctx, run, next)
 		if ctx.Err() != nil {
@@ -41,7 +42,7 @@ func (c *Conn) follow(ctx context.Context, run string, each func(event.Event, je
 // drain passes on one subscription's events. Where it neither ends nor fails,
 // the subscription broke and another must take over at next.
 func drain(ctx context.Context, messages jetstream.MessagesContext, run string, next *uint64,
-	each func(event.Event, jetstream.Msg) error,
+	each func(*event.Event, jetstream.Msg) error,
 ) (ended bool, err error) {
 	defer messages.Stop()
 	for {
@@ -65,7 +66,7 @@ func drain(ctx context.Context, messages jetstream.MessagesContext, run string, 
 		}
 		e.Seq = *next
 		*next++
-		if err := each(e, message); err != nil {
+		if err := each(&e, message); err != nil {
 			return false, err
 		}
 		if _, end := e.Data.(*event.End); end && e.Source == event.Conductor.On("") {

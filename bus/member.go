@@ -95,14 +95,14 @@ func (m *Member) Publish(ctx context.Context, key string, payload event.Payload)
 
 // Follow is Conn.Follow from the first event, with forged events of this host made unknown.
 func (m *Member) Follow(ctx context.Context, each func(event.Event) error) error {
-	return m.conn.follow(ctx, m.Run, func(e event.Event, message jetstream.Msg) error {
+	return m.conn.follow(ctx, m.Run, func(e *event.Event, message jetstream.Msg) error {
 		if e.Source.Host() == m.Host && !hmac.Equal([]byte(message.Headers().Get(sealHeader)), []byte(m.sign(message.Data()))) {
-			e = foreign(m.Run, e.Seq, e.At)
+			*e = foreign(m.Run, e.Seq, e.At)
 		}
 		if _, notice := e.Data.(*event.Notice); notice && e.Source == m.source {
 			m.noticed.Store(message.Headers().Get(jetstream.MsgIDHeader), e.Seq)
 		}
-		return each(e)
+		return each(*e)
 	})
 }
 
