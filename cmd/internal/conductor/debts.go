@@ -14,6 +14,8 @@ type debt struct {
 	seq     uint64
 	limit   time.Duration
 	due     time.Time
+	// missed counts the times that its time has run out.
+	missed int
 }
 
 // debts holds each source's latest unanswered command. A stage answers in
@@ -66,6 +68,7 @@ func (ds debts) overdue() iter.Seq2[event.Source, *debt] {
 	return func(yield func(event.Source, *debt) bool) {
 		for source, d := range ds {
 			if time.Now().After(d.due) {
+				d.missed++
 				ds.extend(source)
 				if !yield(source, d) {
 					return

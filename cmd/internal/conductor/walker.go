@@ -204,6 +204,10 @@ func (w *walker) chaseDebts(ctx context.Context) error {
 	for source, d := range w.debts.overdue() {
 		reason := fmt.Sprintf("did not answer a %s command within %s", d.command, d.limit)
 		if source.Host() == "" {
+			// The crew takes a stage that lived through a long limit for a healthy one.
+			if d.missed > maxRestarts {
+				return fmt.Errorf("%s %s, and was restarted %d times", bus.Program(source.Stage()), reason, maxRestarts)
+			}
 			w.crew.restart(source.Stage(), "it "+reason)
 			continue
 		}
