@@ -144,6 +144,10 @@ func (l *launch) adopt() (missing []event.Client, err error) {
 			return nil, fmt.Errorf("%s is already running (pid %d), so it is behind no proxy and the faults cannot reach it: "+
 				"stop it and let the run start it, or use --faults socket, management or command", c.Name, found.id.PID)
 		}
+		// `-- python a.py` and `-- python b.py` make clients of one name, and neither prints samples that would tell.
+		if !c.Samples && len(c.Command) > 0 && found.journal != nil && found.journal.Loads[c.Name].Digest != digestOf(c) {
+			return nil, fmt.Errorf("%s is already running (pid %d) with another command: stop it with `soakctl loads down`, or give this client another name", c.Name, found.id.PID)
+		}
 		l.members = append(l.members, newMember(l.adopted(c, found), journals))
 	}
 	return missing, nil

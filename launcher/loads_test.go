@@ -100,6 +100,26 @@ func TestPIDFilesOfOtherTools(t *testing.T) {
 	}
 }
 
+func TestAnInheritedSecretIsNotQuoted(t *testing.T) {
+	t.Setenv("DB_PASSWORD", "hunter2")
+	plan := newPlan(t, shell("a", `echo "cannot log in with $DB_PASSWORD"; exit 3`))
+	wantError(t, Up(t.Context(), plan, nil), "cannot log in with ***")
+}
+
+func TestAnotherCommandOfTheSameNameIsNotAdopted(t *testing.T) {
+	t.Parallel()
+	plan := newPlan(t, event.Client{Name: "sleep", Command: []string{"sleep", "300"}})
+	kept := up(t, plan)["sleep"]
+	if again := up(t, plan)["sleep"]; again.PID != kept.PID {
+		t.Fatalf("the same command gave %+v, want to adopt %+v", again, kept)
+	}
+	plan.Clients[0].Command = []string{"sleep", "301"}
+	wantError(t, Up(t.Context(), plan, nil), "another command", "loads down")
+	if !idOf(kept).Alive() {
+		t.Error("the kept load was stopped")
+	}
+}
+
 func TestFailedUpStopsOnlyWhatItStarted(t *testing.T) {
 	t.Parallel()
 	plan := newPlan(t, shell("old", `for i in $(seq 3000); do `+sample+`sleep 0.1; done`))

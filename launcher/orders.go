@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -65,6 +66,11 @@ func brokerFor(plan *event.Plan, armed *event.Armed, client string) (string, err
 	return plan.Broker[:from] + proxy.String() + plan.Broker[to:], nil
 }
 
+// digestOf tells one command from another, whatever ${broker} stands for.
+func digestOf(c event.Client) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", c.Command)))
+}
+
 // order turns a client into what the keeper runs.
 func (s site) order(c event.Client, armed *event.Armed) (keeper.Order, error) {
 	broker, err := brokerFor(s.plan, armed, c.Name)
@@ -78,7 +84,7 @@ func (s site) order(c event.Client, armed *event.Armed) (keeper.Order, error) {
 		return strings.ReplaceAll(text, brokerPlaceholder, broker)
 	}
 	order := keeper.Order{
-		Client: c.Name, Dir: cmp.Or(fill(c.Dir), s.plan.Workspace),
+		Client: c.Name, Digest: digestOf(c), Dir: cmp.Or(fill(c.Dir), s.plan.Workspace),
 		Env:      []string{"ACEMQ_EXAMPLE_SECONDS=0", "SOAK_CLIENT=" + c.Name, "SOAK_STATE=" + s.plan.StateDir},
 		BuildLog: s.buildLog(c.Name), Output: s.output(c.Name), PIDFile: s.pidFile(c.Name),
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -20,7 +21,7 @@ type site struct {
 }
 
 func newSite(plan *event.Plan) site {
-	return site{plan: plan, redactor: event.NewRedactor(plan.Secrets())}
+	return site{plan: plan, redactor: event.NewRedactor(append(plan.Secrets(), event.InheritedSecrets(os.Environ())...))}
 }
 
 func (s site) pidFile(client string) string { return s.file("workload-" + client + ".pid") }

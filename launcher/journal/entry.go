@@ -41,6 +41,8 @@ type Keeper struct {
 type Load struct {
 	Client string `json:"client"`
 	tree.Root
+	// Digest stands for the command that it was started with.
+	Digest string `json:"digest,omitempty"`
 	// Offset is where this launch's output begins.
 	Offset int64 `json:"offset,omitempty"`
 	// Exit and Trimmed are filled in from later entries.

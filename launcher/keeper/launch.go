@@ -106,7 +106,7 @@ func (k *keeper) start(ctx context.Context, order Order, alone bool) error {
 	}
 	l := &load{Order: order, root: root, output: output, family: k.guard.forest.Add(roots...)}
 	k.loads, k.running[root.ID.PID] = append(k.loads, l), l
-	if err := k.record(journal.Entry{Started: &journal.Load{Client: order.Client, Root: root, Offset: output.offset}}); err != nil {
+	if err := k.record(journal.Entry{Started: &journal.Load{Client: order.Client, Root: root, Digest: order.Digest, Offset: output.offset}}); err != nil {
 		return err
 	}
 	return writePIDFile(order.PIDFile, root.ID.PID)

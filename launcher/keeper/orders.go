@@ -39,6 +39,8 @@ type Order struct {
 	// Env is laid over the keeper's environment, as NAME=value.
 	Env            []string
 	Build, Command []string
+	// Digest is recorded with the load, for whoever comes to adopt it.
+	Digest string
 	// BuildLog, Output and PIDFile are absolute paths.
 	BuildLog, Output, PIDFile string
 }
