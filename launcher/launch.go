@@ -50,7 +50,7 @@ func (l *launch) run(ctx context.Context) (err error) {
 	} else if err = l.start(ctx); err == nil {
 		err = l.awaitReady(ctx)
 	}
-	if err = l.redact(err); err != nil && ctx.Err() == nil {
+	if err = l.redactor.RedactError(err); err != nil && ctx.Err() == nil {
 		err = errors.Join(err, l.stop(ctx, l.journal, err.Error()))
 	}
 	return err
@@ -206,7 +206,7 @@ func (l *launch) startKeeper(ctx context.Context, clients []event.Client) error 
 		}
 		orders.Loads = append(orders.Loads, order)
 	}
-	program, err := sibling(bus.Program(event.Launcher))
+	program, err := Beside(bus.Program(event.Launcher))
 	if err != nil {
 		return err
 	}

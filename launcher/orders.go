@@ -11,7 +11,6 @@ import (
 	"maps"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,28 +25,6 @@ const (
 	loadProgram       = "soak-load"
 	checkTime         = 30 * time.Second
 )
-
-// programDir is the folder of the running program.
-var programDir = func() (string, error) {
-	self, err := os.Executable()
-	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
-	}
-	return filepath.Dir(self), err
-}
-
-// sibling finds one of soakctl's programs beside the running one.
-func sibling(name string) (string, error) {
-	dir, err := programDir()
-	if err != nil {
-		return "", fmt.Errorf("cannot tell where %s is: %w", name, err)
-	}
-	path, err := exec.LookPath(filepath.Join(dir, name))
-	if err != nil {
-		return "", fmt.Errorf("%s is missing from %s: build it with `go build -o bin/ ./cmd/...`", name, dir)
-	}
-	return path, nil
-}
 
 // brokerFor gives the plan's broker as a client must dial it.
 func brokerFor(plan *event.Plan, armed *event.Armed, client string) (string, error) {
@@ -110,7 +87,7 @@ func (s site) order(c event.Client, armed *event.Armed) (keeper.Order, error) {
 		}
 		// A map of strings always encodes.
 		text, _ := json.Marshal(parameters)
-		program, missing := sibling(loadProgram)
+		program, missing := Beside(loadProgram)
 		order.Command, order.Env = []string{program, "run"}, append(order.Env, "SOAK_ACTIVITY="+string(text))
 		err = cmp.Or(err, missing)
 	}

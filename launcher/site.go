@@ -32,16 +32,6 @@ func (s site) buildLog(client string) string { return s.file("build-" + client +
 
 func (s site) file(name string) string { return filepath.Join(s.plan.StateDir, name) }
 
-// redact makes an error safe to show. One without a secret keeps its identity.
-func (s site) redact(err error) error {
-	if err != nil {
-		if safe := s.redactor.Redact(err.Error()); safe != err.Error() {
-			return errors.New(safe)
-		}
-	}
-	return err
-}
-
 // standing is a client's running process.
 type standing struct {
 	id proc.ID

@@ -8,8 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/soakctl/soakctl/cmd/internal/conductor"
 	"github.com/soakctl/soakctl/cmd/internal/config"
+	"github.com/soakctl/soakctl/launcher"
 	"github.com/soakctl/soakctl/launcher/load/control"
 )
 
@@ -21,7 +21,7 @@ func loadCommand() *cli.Command {
 		HideHelp:        true,
 		// The engine takes this process's place, so that a soak of it measures the engine alone.
 		Action: func(c *cli.Context) error {
-			engine, err := conductor.Beside("soak-load")
+			engine, err := launcher.Beside("soak-load")
 			if err != nil {
 				return err
 			}

@@ -3,9 +3,7 @@ package conductor
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,34 +11,17 @@ import (
 
 	"github.com/soakctl/soakctl/bus"
 	"github.com/soakctl/soakctl/bus/event"
+	"github.com/soakctl/soakctl/launcher"
 )
 
 // hostStages run on every machine that has clients.
 var hostStages = []event.Stage{event.Launcher, event.Sampler, event.Faulter}
 
-const howToBuild = "build them together, in a clone, with: go build -o bin/ ./cmd/..."
-
-// Beside finds one of soakctl's programs, beside the running one and nowhere else.
-func Beside(name string) (string, error) {
-	self, err := os.Executable()
-	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
-	}
-	if err != nil {
-		return "", err
-	}
-	path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name))
-	if err != nil {
-		return "", fmt.Errorf("%s is missing from %s, and soakctl needs its programs beside it: %s", name, filepath.Dir(self), howToBuild)
-	}
-	return path, nil
-}
-
 // FindPrograms finds the stages' binaries and checks that they are of this build.
 func FindPrograms(ctx context.Context, stages ...event.Stage) (map[event.Stage]string, error) {
 	programs := map[event.Stage]string{}
 	for _, stage := range stages {
-		path, err := Beside(bus.Program(stage))
+		path, err := launcher.Beside(bus.Program(stage))
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +37,7 @@ func FindPrograms(ctx context.Context, stages ...event.Stage) (map[event.Stage]s
 			// A program that fails here does not print the right line either.
 			out, _ := version.Output()
 			if says := strings.TrimSpace(string(out)); says != bus.Identity(stage) {
-				return fmt.Errorf("%s does not match this soakctl: it calls itself %.80q, not %q; %s", path, says, bus.Identity(stage), howToBuild)
+				return fmt.Errorf("%s does not match this soakctl: it calls itself %.80q, not %q; %s", path, says, bus.Identity(stage), launcher.HowToBuild)
 			}
 			return nil
 		})

@@ -162,11 +162,5 @@ func secretsOf(plan *event.Plan, outside *bus.Access) []string {
 
 // redacted hides the secrets in an error's text.
 func redacted(err error, secrets []string) error {
-	if err == nil {
-		return nil
-	}
-	if text := event.NewRedactor(secrets).Redact(err.Error()); text != err.Error() {
-		return errors.New(text)
-	}
-	return err
+	return event.NewRedactor(secrets).RedactError(err)
 }
