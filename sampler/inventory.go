@@ -121,6 +121,8 @@ func (c *client) socketLabels(armed *event.Armed) map[event.SocketID]string {
 		switch {
 		case s.Outbound:
 			labels[s.ID] = outbound(s.State, s.Remote)
+		case s.Paired:
+			labels[s.ID] = "sockets connected to their own process"
 		case s.State == proc.Listening:
 			labels[s.ID] = "listening sockets"
 		default:

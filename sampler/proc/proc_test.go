@@ -176,3 +176,17 @@ func TestSocketsTellDialledFromAccepted(t *testing.T) {
 		})
 	}
 }
+
+// pika wakes its own loop through such a pair, and makes a new one for each attempt to connect.
+func TestAProcessesOwnSocketPairIsNotOutbound(t *testing.T) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer must(net.Dial("tcp", listener.Addr().String())).Close()
+	defer must(listener.Accept()).Close()
+	if err := listener.Close(); err != nil {
+		t.Fatal(err)
+	}
+	sockets := must(new(proc.Network).Sockets([]proc.ID{must(proc.Find(os.Getpid())).ID}))
+	if len(sockets) != 2 || sockets[0].Outbound || sockets[1].Outbound {
+		t.Errorf("got %+v", sockets)
+	}
+}

@@ -25,8 +25,10 @@ type Socket struct {
 	ID            event.SocketID
 	Local, Remote netip.AddrPort
 	State         State
-	// Outbound is set unless the socket listens or was accepted.
+	// Outbound is set unless the socket listens, was accepted or is Paired.
 	Outbound bool
+	// Paired says that the process holds the other end too, and that no listener is left.
+	Paired bool
 }
 
 // Sockets lists the TCP sockets of the processes, each once however many of
@@ -44,11 +46,33 @@ func (n *Network) Sockets(processes []ID) ([]Socket, error) {
 		all = append(all, sockets...)
 	}
 	seen := make(map[event.SocketID]bool, len(all))
-	return slices.DeleteFunc(all, func(s Socket) bool {
+	all = slices.DeleteFunc(all, func(s Socket) bool {
 		doubled := seen[s.ID]
 		seen[s.ID] = true
 		return doubled
-	}), failure
+	})
+	markPairs(all)
+	return all, failure
+}
+
+// markPairs finds the loopback connections that some libraries make in place of
+// a socketpair. With the listener closed, both of their ends look dialled.
+func markPairs(sockets []Socket) {
+	type ends struct {
+		pid           int
+		local, remote netip.AddrPort
+	}
+	dialled := map[ends]bool{}
+	for _, s := range sockets {
+		if s.Outbound && s.Local.Addr() == s.Remote.Addr() {
+			dialled[ends{s.PID, s.Local, s.Remote}] = true
+		}
+	}
+	for i, s := range sockets {
+		if s.Outbound && dialled[ends{s.PID, s.Remote, s.Local}] {
+			sockets[i].Outbound, sockets[i].Paired = false, true
+		}
+	}
 }
 
 // listeners holds the addresses that are listened on, by port.
