@@ -2,7 +2,6 @@ package faulter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -15,11 +14,9 @@ import (
 // Check says why the plan's faults cannot work on this machine, or is nil. It
 // makes the checks that a run begins with, and leaves nothing open.
 func Check(ctx context.Context, plan *event.Plan) error {
-	if _, err := check(ctx, plan, ""); err != nil {
-		// No bus stands between this error and the user.
-		return errors.New(event.NewRedactor(plan.Secrets()).Redact(err.Error()))
-	}
-	return nil
+	_, err := check(ctx, plan, "")
+	// No bus stands between this error and the user.
+	return event.NewRedactor(plan.Secrets()).RedactError(err)
 }
 
 func (s *stage) arm(ctx context.Context) (event.Reply, error) {

@@ -77,7 +77,7 @@ func runCommand(ctx context.Context, plan *event.Plan) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("killed at its time limit of %g s", plan.Faults.CommandSeconds)
 	}
-	if last := lastWords(output, event.NewRedactor(plan.Secrets())); last != "" {
+	if last := lastWords(output, event.NewRedactor(append(plan.Secrets(), event.InheritedSecrets(os.Environ())...))); last != "" {
 		return fmt.Errorf("%w: %s", err, last)
 	}
 	return err

@@ -34,13 +34,14 @@ func scriptPlan(t *testing.T, script string) *event.Plan {
 }
 
 func TestAFailedCommandIsRecordedWithoutSecrets(t *testing.T) {
-	r := newRig(t, scriptPlan(t, `seq 20000; echo "cannot use $1 or $SOAK_BROKER with hunter2" >&2; exit 3`))
+	t.Setenv("PGPASSWORD", "inherited")
+	r := newRig(t, scriptPlan(t, `seq 20000; echo "cannot use $1 or $SOAK_BROKER with hunter2 or $PGPASSWORD" >&2; exit 3`))
 	held := r.launch("a").echoing(testbed.Echo(t))
 	record := r.fault(event.FaultCommand)
 	wantHit(t, record.Hits[0], nil, ids(held))
 	failure := strings.Join(record.Errors, "\n")
 	contains(t, failure, "exit status 3")
-	contains(t, failure, "cannot use redis://***@127.0.0.1:1 or redis://***@127.0.0.1:1 with ***")
+	contains(t, failure, "cannot use redis://***@127.0.0.1:1 or redis://***@127.0.0.1:1 with *** or ***")
 	equal(t, "is short", len(failure) < 2*tailLength, true)
 }
 
