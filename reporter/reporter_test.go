@@ -168,10 +168,10 @@ func TestSummaryFitsItsWindow(t *testing.T) {
 	s.soak()
 	for _, width := range []int{40, 80, 100, 200} {
 		text := summary(t, f, s.verdict(leak("worker")), Terminal{Width: width})
-		wantAll(t, text, "▁", "█ 20→24", "failed: worker leaks", "FAILED: 1 of 2 clients failed (worker) over 240 cycles\n")
+		wantAll(t, strings.ReplaceAll(text, "\n  ", " "), "▁", "█ 20→24", "failed: worker leaks", "FAILED: 1 of 2 clients failed (worker) over 240 cycles\n")
 		wantNone(t, text, "\x1b")
 		for line := range strings.SplitSeq(text, "\n") {
-			if strings.Contains(line, "▁") && utf8.RuneCountInString(line) > width {
+			if utf8.RuneCountInString(line) > width {
 				t.Errorf("wider than %d: %s", width, line)
 			}
 		}

@@ -43,6 +43,22 @@ func (t Terminal) paint(colour, text string) string {
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
 }
 
+// sentences gives each that is not empty a line, broken between words to fit the window.
+func (t Terminal) sentences(texts ...string) (lines []string) {
+	for _, text := range texts {
+		if text != "" {
+			lines = append(lines, phrase.Wrap(phrase.Plain(text), t.Width))
+		}
+	}
+	return lines
+}
+
+// labelled is a sentence that starts with a coloured word.
+func (t Terminal) labelled(colour, label, text string) string {
+	label = phrase.Plain(label)
+	return t.paint(colour, label) + strings.TrimPrefix(phrase.Wrap(label+phrase.Plain(text), t.Width), label)
+}
+
 var statusColours = map[event.Status]string{event.StatusFailed: red, event.StatusSuspect: yellow, event.StatusKnown: yellow}
 
 var outcomeColours = map[event.Outcome]string{event.Passed: green, event.Failed: red, event.Incomplete: yellow}
@@ -58,13 +74,13 @@ func (f *Fold) WriteSummary(w io.Writer, v *event.Verdict, t Terminal) error {
 		}
 	}
 	rows, omitted := r.summaryRows()
-	section(phrase.Plain(r.title() + ". " + r.schedule()))
+	section(t.sentences(r.title() + ". " + r.schedule())...)
 	section(t.overview(rows), omitted)
-	section(plainLines(r.measurements(rows)))
-	section(plainLines(append(r.remarks(), r.sensitivity())))
+	section(t.sentences(r.measurements(rows)...)...)
+	section(t.sentences(append(r.remarks(), r.sensitivity())...)...)
 	section(plainLines(t.Files))
 	section(r.findingLines(t)...)
-	section(t.paint(outcomeColours[v.Outcome], phrase.Plain(string(v.Outcome))) + ": " + phrase.Plain(r.headline()))
+	section(t.labelled(outcomeColours[v.Outcome], string(v.Outcome), ": "+r.headline()))
 	_, err := io.WriteString(w, strings.Join(sections, "\n\n")+"\n")
 	return err
 }
@@ -173,9 +189,9 @@ func (r *report) findingLines(t Terminal) (lines []string) {
 	for _, status := range []event.Status{event.StatusKnown, event.StatusSuspect, event.StatusFailed} {
 		for _, f := range r.findings(status) {
 			if drift && status == event.StatusFailed {
-				lines = append(lines, failLine(f))
+				lines = append(lines, phrase.Wrap(failLine(f), t.Width))
 			} else {
-				lines = append(lines, t.paint(statusColours[status], string(status)+":")+" "+phrase.Plain(f.Message))
+				lines = append(lines, t.labelled(statusColours[status], string(status)+":", " "+f.Message))
 			}
 			for _, line := range f.Output {
 				lines = append(lines, "  | "+phrase.Plain(line))

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Absent stands for a figure that could not be read.
@@ -38,6 +39,29 @@ func Clip(text string, width int) string {
 		return text
 	}
 	return string(runes[:max(width-1, 0)]) + "…"
+}
+
+// Wrap breaks a line between words so that it fits the width, and indents the
+// later parts. A word that is too long stays whole. A width of 0 breaks nothing.
+func Wrap(line string, width int) string {
+	const indent = "  "
+	var b strings.Builder
+	column := 0
+	for i, word := range strings.Split(line, " ") {
+		length := utf8.RuneCountInString(word)
+		switch {
+		case i == 0:
+		case width > 0 && column+1+length > width:
+			b.WriteString("\n" + indent)
+			column = len(indent)
+		default:
+			b.WriteByte(' ')
+			column++
+		}
+		b.WriteString(word)
+		column += length
+	}
+	return b.String()
 }
 
 // Exact gives a setting as it was written.

@@ -7,6 +7,8 @@ func TestWording(t *testing.T) {
 		{Plain("a\tb\nc\x1b[0m\r\u202eé\u009b\xff"), `a b c\x1b[0m\r\u202eé\u009b` + "\ufffd"},
 		{Clip("größer", 4), "grö…"},
 		{Clip("größer", 6), "größer"},
+		{Wrap("größer als ein /langer/pfad/hier da", 10), "größer als\n  ein\n  /langer/pfad/hier\n  da"},
+		{Wrap("one  line", 0), "one  line"},
 		{Number(0.033333), "0.0333"},
 		{Number(12345.6), "12346"},
 		{Number(-1e-9), "0"},
