@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -57,7 +58,7 @@ type Estimate struct {
 // each are compared whatever its names.
 func Compare(a, b event.Verdict) Comparison {
 	result := Comparison{Rows: []Row{}}
-	shared, died := 0, ""
+	shared, doubt := 0, ""
 	for _, cb := range b.Clients {
 		i := slices.IndexFunc(a.Clients, func(ca event.ClientVerdict) bool { return ca.Client == cb.Client })
 		if len(a.Clients) == 1 && len(b.Clients) == 1 {
@@ -65,13 +66,15 @@ func Compare(a, b event.Verdict) Comparison {
 		}
 		if i < 0 {
 			result.Rows = append(result.Rows, Row{Client: cb.Client, Figure: "only in B", Change: Unknown})
+			if len(failures(b, cb.Client)) > 0 {
+				doubt = cmp.Or(doubt, cb.Client+" fails in B, and A has no such client")
+			}
 			continue
 		}
 		rows := slices.Concat(compareTrends(a.Clients[i], cb), compareLags(a.Clients[i], cb))
-		rows = compareFailures(rows, failures(a, a.Clients[i].Client), failures(b, cb.Client))
-		if cb.Gone && a.Clients[i].Gone {
-			died = cb.Client
-		}
+		inA, inB := failures(a, a.Clients[i].Client), failures(b, cb.Client)
+		rows = compareFailures(rows, inA, inB)
+		doubt = cmp.Or(doubt, unproven(a.Clients[i], cb, inA, inB))
 		for _, row := range rows {
 			row.Client = cb.Client
 			result.Rows = append(result.Rows, row)
@@ -93,12 +96,28 @@ func Compare(a, b event.Verdict) Comparison {
 		result.Incomparable = "A is incomplete: " + a.Reason
 	case b.Outcome == event.Incomplete:
 		result.Incomparable = "B is incomplete: " + b.Reason
-	case died != "":
-		result.Incomparable = died + " died in both runs"
+	case doubt != "":
+		result.Incomparable = doubt
 	case shared == 0:
 		result.Incomparable = "the runs have no client and figure in common"
 	}
 	return result
+}
+
+// unproven says why like figures would not show that a client leaks no more in B, or gives "".
+func unproven(a, b event.ClientVerdict, inA, inB []event.Finding) string {
+	blind := func(f event.Finding) bool { return f.Kind == event.Liveness || f.Rule == disturbedRule }
+	known := func(row Row) bool { return row.Change != Unknown }
+	switch {
+	case a.Gone && b.Gone:
+		return b.Client + " died in both runs"
+	case slices.ContainsFunc(inA, blind) && slices.ContainsFunc(inB, blind):
+		return b.Client + " went untested or unmeasured in both runs"
+	case !a.Gone && !slices.ContainsFunc(compareTrends(a, b), known):
+		return "the runs have no rate of growth of " + b.Client + " in common: that takes runs of one schedule, and a gate other than allowances"
+	default:
+		return ""
+	}
 }
 
 func estimateOf(t event.Trend) *Estimate { return &Estimate{t.Rate, t.Low, t.High, t.Shape} }

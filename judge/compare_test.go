@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/soakctl/soakctl/bus/event"
@@ -14,6 +15,22 @@ func TestCompare(t *testing.T) {
 	}
 	clean, slow, quick := run(nil), run(leakEvery(5)), run(leakEvery(1))
 	dead := run(func(s *script, r *event.ClientReading) { r.Gone = s.cycle > 9 })
+	untested := begin(endurancePlan(), nil)
+	untested.baseline()
+	untested.cut(event.Hit{})
+	untested.finish()
+	withoutTrends := func(alter alteration) event.Verdict {
+		plan := endurancePlan()
+		plan.Gate = event.Allowances
+		return soak(plan, alter)
+	}
+	unreadable := run(func(_ *script, r *event.ClientReading) { r.Descriptors = nil })
+	joined := func(v event.Verdict) event.Verdict {
+		v.Clients = append(slices.Clone(v.Clients), event.ClientVerdict{Client: "newcomer"})
+		return v
+	}
+	failing := joined(clean)
+	failing.Findings = []event.Finding{{Client: "newcomer", Kind: event.Threads, Status: event.StatusFailed}}
 	churned := func(kbPerSecond float64) event.Verdict {
 		plan := driftPlan()
 		plan.Clients[0].Activity["churn"] = "15"
@@ -36,6 +53,11 @@ func TestCompare(t *testing.T) {
 		{name: "two deaths", a: dead, b: dead, incomparable: true},
 		{name: "the same leak under churn", a: churned(600), b: churned(620)},
 		{name: "a faster leak under churn", a: churned(600), b: churned(1800), worse: true},
+		{name: "two untested runs", a: untested.Verdict(), b: untested.Verdict(), incomparable: true},
+		{name: "two unreadable runs", a: unreadable, b: unreadable, incomparable: true},
+		{name: "a faster leak, judged without trends", a: withoutTrends(leakEvery(3)), b: withoutTrends(leakEvery(1)), incomparable: true},
+		{name: "a new client", a: clean, b: joined(clean)},
+		{name: "a new client that fails", a: clean, b: failing, incomparable: true},
 		{name: "an unfinished run", a: clean, b: begin(endurancePlan(), nil).Verdict(), incomparable: true},
 	} {
 		if got := judge.Compare(c.a, c.b); got.Worse != c.worse || (got.Incomparable != "") != c.incomparable {

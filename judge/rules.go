@@ -20,6 +20,9 @@ type rule struct {
 // The rules whose findings a fast run weighs before it ends early.
 const allowanceRule, trendRule = "allowance", "trend"
 
+// disturbedRule's failure leaves a comparison without evidence too.
+const disturbedRule = "disturbed"
+
 var (
 	cyclingGates = []event.Gate{event.Endurance, event.Allowances}
 	trendGates   = []event.Gate{event.Endurance, event.Drift}
@@ -31,7 +34,7 @@ var rules = []rule{
 	{name: "running", check: running},
 	{name: "readable", check: readable},
 	{name: "children", check: childrenLive, gates: driftGate},
-	{name: "disturbed", check: disturbed},
+	{name: disturbedRule, check: disturbed},
 	{name: "recovers", check: recovering},
 	{name: "disconnected", check: disconnected, gates: cyclingGates},
 	{name: "moving", check: moving, yields: true},
