@@ -22,9 +22,14 @@ const (
 	mostOutput = 64 << 20
 )
 
-// command runs one of the user's programs in the workspace, with its output in the log.
-func (r *runner) command(ctx context.Context, words []string) error {
-	shown := event.NewRedactor(event.SecretsIn(words...)).Redact(strings.Join(words, " "))
+// redacted words a command for the log, less the secrets that can be recognised.
+func redacted(words ...string) string {
+	return event.NewRedactor(event.SecretsIn(words...)).Redact(strings.Join(words, " "))
+}
+
+// command runs one of the user's programs in the workspace, with its output in
+// the log. The log and the error name it as shown.
+func (r *runner) command(ctx context.Context, words []string, shown string) error {
 	r.log.say("$ %s", shown)
 	ctx, cancel := context.WithTimeout(ctx, event.Duration(r.CommandSeconds))
 	defer cancel()

@@ -147,7 +147,7 @@ func (r *runner) rebuild(ctx context.Context) error {
 	}
 	r.log.say("\n== rebuild ==")
 	for _, step := range r.Rebuild {
-		if err := r.command(ctx, step); ctx.Err() != nil {
+		if err := r.command(ctx, step, redacted(step...)); ctx.Err() != nil {
 			return errStopped
 		} else if err != nil {
 			return fmt.Errorf("the rebuild failed: %w", err)
@@ -218,7 +218,8 @@ func (r *runner) notify(ctx context.Context) {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 		defer cancel()
 	}
-	if err := r.command(ctx, r.OnFailure); err != nil {
+	// Its arguments stay out of the log: a webhook's URL is a secret that nothing marks as one.
+	if err := r.command(ctx, r.OnFailure, redacted(r.OnFailure[0])); err != nil {
 		r.log.say("onFailure failed: %v", err)
 	}
 }
