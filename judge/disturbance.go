@@ -39,7 +39,11 @@ func (s *census) dipped() bool {
 	return settled != nil && s.remaining != nil && *s.remaining < *settled
 }
 
-// disturbed fails a client that no fault reached, because its figures test nothing.
+// rareHits is how many cycles there must be for each hit before a client counts as hardly tested.
+const rareHits = 10
+
+// disturbed fails a client that no fault reached, because its figures test
+// nothing. One that few reached is suspect, unless that is because it was away.
 func disturbed(c *client, v view) []event.Finding {
 	if !c.faulted() || !c.concluded(v) || c.life.lost != nil {
 		return nil
@@ -51,9 +55,16 @@ func disturbed(c *client, v view) []event.Finding {
 		return []event.Finding{c.finding(event.Disturbance,
 			"was not tested: no count after a close was below the count while settled, over %s", plural(c.cycles, "cycle", "cycles"))}
 	}
-	if c.recovery.hits > 0 || c.recovery.count > 0 || c.died() {
+	switch hits := max(c.recovery.hits, c.recovery.count); {
+	case c.died():
+		return nil
+	case hits == 0:
+		return []event.Finding{c.finding(event.Disturbance, "was not tested: no fault hit a connection of it in %s%s",
+			plural(c.cycles, "cycle", "cycles"), because(c.closeError))}
+	case rareHits*hits < c.cycles && len(recovering(c, v)) == 0 && len(disconnected(c, v)) == 0:
+		return []event.Finding{suspect(c.finding(event.Disturbance, "was hardly tested: only %d of %d faults hit a connection of it%s",
+			hits, c.cycles, because(c.closeError)))}
+	default:
 		return nil
 	}
-	return []event.Finding{c.finding(event.Disturbance, "was not tested: no fault hit a connection of it in %s%s",
-		plural(c.cycles, "cycle", "cycles"), because(c.closeError))}
 }

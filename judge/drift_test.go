@@ -142,7 +142,7 @@ func TestDrift(t *testing.T) {
 			},
 		},
 		{
-			name: "a CSV without latencies", plan: func(p *event.Plan) { own(p); p.Imported = event.CMCP }, want: []string{"suspect latency latency"},
+			name: "a CSV without latencies", plan: func(p *event.Plan) { own(p); p.Imported = event.CMCP }, want: []string{"suspect latency readable"},
 			alter: func(_ float64, t tree) { t.P99Ms = nil },
 		},
 		{name: "a Go server's poller opens late in each lifetime", plan: churning, alter: func(now float64, t tree) {

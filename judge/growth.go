@@ -50,6 +50,7 @@ func (c *client) trendFigures() []event.Trend {
 		return nil
 	}
 	per, factor := c.unit()
+	watched := c.trendResources()
 	var all []event.Trend
 	for _, g := range c.growths(c.resources(), asRecorded) {
 		if g.class == jvmSurvived || g.fit.Span == 0 {
@@ -60,7 +61,8 @@ func (c *client) trendFigures() []event.Trend {
 			t.Shape = event.ShapeReleased
 		}
 		limit, _, limited := g.allowance(c.run, g.before)
-		if least := g.fit.Detectable; least > 0 && (!limited || least*g.fit.Span <= limit-g.before) {
+		judged := slices.ContainsFunc(watched, func(r resource) bool { return r.kind == g.kind })
+		if least := g.fit.Detectable; judged && least > 0 && (!limited || least*g.fit.Span <= limit-g.before) {
 			t.Detectable = new(factor * least)
 		}
 		all = append(all, t)
@@ -179,18 +181,22 @@ func (g growth) addDetail(f *event.Finding, now []event.Holding) {
 // its shape. A large heap is collected so seldom that a leak shows as a few steps.
 const survivedJump = 8 * 1024
 
+// trendResources lists what the gate watches for growth inside the limits.
+func (c *client) trendResources() []resource {
+	if c.drifting() {
+		return c.driftTrendResources()
+	}
+	return c.resources()
+}
+
 // trends reports growth that goes on to the end, inside the allowance too.
 func trends(c *client, v view) []event.Finding {
-	resources := c.resources()
-	if c.drifting() {
-		resources = c.driftTrendResources()
-	}
 	// No trend can end the run yet, and this is asked after every cycle.
 	if v == asHeld && !c.matured() {
 		return nil
 	}
 	var found []event.Finding
-	for _, g := range c.growths(resources, v) {
+	for _, g := range c.growths(c.trendResources(), v) {
 		sustained := g.fit.Shape == event.ShapeSustained
 		jumped := g.class == jvmSurvived && g.fit.Late >= max(survivedJump, g.before/2)
 		if !sustained && !g.fit.Doubtful && !jumped {
@@ -234,7 +240,7 @@ func (g growth) leak(certain bool) event.Finding {
 // collected reports descriptors that only a garbage collector closes. They are
 // gone by the end, but a larger heap collects less often and runs out of them.
 func collected(c *client, v view) []event.Finding {
-	r := c.totals.resources()[0]
+	r := c.totals.descriptorsHeld()
 	swings := &r.track.swings
 	e, ok := r.track.ends(c.run, v)
 	if !ok || !swings.Sawtooth() {

@@ -62,7 +62,7 @@ func (j *jvm) replace(resources []resource) []resource {
 // collection has sifted lately. Garbage and a leak then look the same.
 func uncollected(c *client, v view) []event.Finding {
 	j := &c.jvm
-	resident := c.totals.resources()[2]
+	resident := c.totals.memoryHeld()
 	e, read := resident.track.ends(c.run, v)
 	if !read || v != asRecorded || j.held.count == 0 || 2*j.collectedAt > j.held.last.X {
 		return nil

@@ -48,10 +48,6 @@ func apart(upper, lower []float64, factor float64) bool {
 func slowing(c *client, v view) []event.Finding {
 	factor := c.plan.Limits.LatencyFactor
 	e, ok := c.latency.ends(c.run, v)
-	// The CSV has a column for it, so its absence is news.
-	if !ok && factor > 0 && c.plan.Imported == event.CMCP && c.life.steady > 0 {
-		return []event.Finding{suspect(c.finding(event.Latency, "has no p99 latency after the warm-up, so that was not judged"))}
-	}
 	limit := factor * e.before
 	if !ok || factor == 0 || v == asHeld || len(c.latency.closing) == 0 || e.after <= limit || !apart(e.closing, e.opening, math.Sqrt(factor)) {
 		return nil

@@ -132,6 +132,9 @@ func readable(c *client, v view) []event.Finding {
 		found = append(found, c.finding(event.Liveness, "was not measured: its %s could not be read at both ends of the run%s",
 			list(missing), because(c.life.unread)))
 	}
+	if c.owesLatency() && (len(c.latency.opening) == 0 || len(c.latency.closing) == 0) {
+		found = append(found, suspect(c.finding(event.Latency, "has no p99 latency at one end of the run, or at both, so that limit was not applied")))
+	}
 	if c.spec.Metrics == nil {
 		return found
 	}
@@ -142,6 +145,12 @@ func readable(c *client, v view) []event.Finding {
 		}
 	}
 	return found
+}
+
+// owesLatency reports whether a missing p99 is news. The drift gate has that limit
+// by default, for loads that report none too, but a CSV has a column for it.
+func (c *client) owesLatency() bool {
+	return c.plan.Limits.LatencyFactor > 0 && (!c.drifting() || c.imported())
 }
 
 func (c *client) readThroughout(t *track) bool {

@@ -165,11 +165,15 @@ func (u *usage) add(held event.Usage, s *slot) {
 }
 
 func (u *usage) resources() []resource {
-	return []resource{
-		{kind: event.Descriptors, noun: "descriptors", track: &u.descriptors},
-		{kind: event.Threads, noun: "threads", track: &u.threads},
-		{kind: event.Memory, noun: "resident memory", track: &u.memory},
-	}
+	return []resource{u.descriptorsHeld(), {kind: event.Threads, noun: "threads", track: &u.threads}, u.memoryHeld()}
+}
+
+func (u *usage) descriptorsHeld() resource {
+	return resource{kind: event.Descriptors, noun: "descriptors", track: &u.descriptors}
+}
+
+func (u *usage) memoryHeld() resource {
+	return resource{kind: event.Memory, noun: "resident memory", track: &u.memory}
 }
 
 // figures gives the medians of the two stretches, as far as they were read.

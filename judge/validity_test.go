@@ -43,6 +43,15 @@ func TestValidity(t *testing.T) {
 	}{
 		{name: "never hit", want: []string{"failed disturbance disturbed"}, play: func(s *script) { s.cut(event.Hit{}) }},
 		{name: "missed once", play: func(s *script) { s.cycles(5); s.cut(event.Hit{}); s.cycles(5) }},
+		{
+			name: "hardly ever hit", want: []string{"suspect disturbance disturbed"}, says: "only 2 of 60 faults",
+			play: func(s *script) {
+				s.cycles(2)
+				for range 58 {
+					s.cut(event.Hit{})
+				}
+			},
+		},
 		{name: "never back", play: away(60, overdue), want: []string{"failed progress recovers"}, says: "reset fault of cycle 6"},
 		{name: "back late", play: away(100, late), want: []string{"failed progress recovers"}, says: "1m40s"},
 		{name: "back within a wider limit", plan: func(p *event.Plan) { p.Limits.StallSeconds = 120 }, play: away(100, late)},
@@ -86,6 +95,23 @@ func TestValidity(t *testing.T) {
 		{
 			name: "an unread metric", play: whole, want: []string{"failed go_goroutines readable"},
 			plan: func(p *event.Plan) { p.Clients[0].Metrics = &event.Metrics{Watch: []string{"go_goroutines"}} },
+		},
+		{
+			name: "a latency limit and no latency", play: whole, want: []string{"suspect latency readable"},
+			plan: func(p *event.Plan) { p.Limits.LatencyFactor = 2 },
+		},
+		{
+			name: "a latency limit and no final latency", play: whole, want: []string{"suspect latency readable"},
+			plan: func(p *event.Plan) { p.Limits.LatencyFactor = 2 },
+			alter: func(s *script, r *event.ClientReading) {
+				if s.phase != event.PhaseFinal {
+					r.P99Ms = new(1 + s.now)
+				}
+			},
+		},
+		{
+			name: "a latency limit that holds", play: whole, plan: func(p *event.Plan) { p.Limits.LatencyFactor = 2 },
+			alter: func(_ *script, r *event.ClientReading) { r.P99Ms = new(1.0) },
 		},
 		{
 			name: "a zombie", play: whole, want: []string{"failed liveness running"},
@@ -136,6 +162,21 @@ func TestAnImportNeedsADip(t *testing.T) {
 		expect(t, v, want...)
 		if v.Clients[0].Recoveries != nil {
 			t.Error("an import cannot count recoveries")
+		}
+	}
+}
+
+func TestAPassClaimsNoSensitivityThatItsGateLacks(t *testing.T) {
+	plan := driftPlan()
+	plan.Limits.Descriptors = 50
+	v := steady(plan, func(now float64, t tree) {
+		*t.child.Descriptors += int64(now / 2)
+		*t.Descriptors += int64(now / 2)
+	}).decide()
+	expect(t, v)
+	for _, trend := range v.Clients[0].Trends {
+		if watched := trend.Kind == event.Memory; (trend.Detectable != nil) != watched {
+			t.Errorf("%s: a smallest leak is stated: %t", trend.Kind, trend.Detectable != nil)
 		}
 	}
 }
