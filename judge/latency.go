@@ -30,7 +30,6 @@ func (c *client) latencyLevel() *event.Level {
 	}
 	level := &event.Level{Median: trend.Median(values)}
 	level.Low, level.High = trend.MedianBounds(values)
-	level.Before, level.After = level.Median, level.Median
 	if e, ok := c.latency.ends(c.run, asRecorded); ok {
 		level.Before, level.After = e.before, e.after
 	}

@@ -278,3 +278,14 @@ func BenchmarkVerdict(b *testing.B) {
 		s.Verdict()
 	}
 }
+
+func TestABaselineWithoutLatencyHasNoBeforeAndAfter(t *testing.T) {
+	v := soak(endurancePlan(), func(s *script, r *event.ClientReading) {
+		if s.cycle > 0 {
+			r.P99Ms = new(float64(s.cycle))
+		}
+	})
+	if got := *v.Clients[0].P99Ms; got.Before != 0 || got.After != 0 || got.Median == 0 {
+		t.Errorf("got %+v, want a median alone", got)
+	}
+}

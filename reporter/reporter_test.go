@@ -287,3 +287,15 @@ func BenchmarkAdd(b *testing.B) {
 		f.Add(event.Event{Elapsed: float64(r.To), Source: "sampler", Data: r})
 	}
 }
+
+func TestLatencyWithoutABaselineIsShownOverall(t *testing.T) {
+	s, f := begin(t, testPlan("early", "late"))
+	s.soak()
+	v := s.verdict()
+	v.Clients[0].P99Ms = &event.Level{Before: 2, After: 4, Median: 3, Low: 2, High: 4}
+	v.Clients[1].P99Ms = &event.Level{Median: 9, Low: 7, High: 11}
+	wantAll(t, summary(t, f, v, Terminal{}), "early: p99 latency 2 ms → 4 ms", "late: p99 latency 9 ms overall")
+	for _, text := range written(t, f, v) {
+		wantNone(t, text, " 0 ms", `"0 ms`)
+	}
+}

@@ -177,8 +177,8 @@ func (r *report) measurements(rows []row) (lines []string) {
 		for _, c := range partRows(row) {
 			lines = append(lines, fmt.Sprintf("%s, %s: memory %s, descriptors %s, threads %s", row.Client, c[0], c[2], c[3], c[4]))
 		}
-		for _, c := range latencyRows(row) {
-			lines = append(lines, fmt.Sprintf("%s: p99 latency %s → %s", row.Client, c[0], c[1]))
+		if row.P99Ms != nil {
+			lines = append(lines, fmt.Sprintf("%s: p99 latency %s", row.Client, row.change(event.Latency)))
 		}
 	}
 	return lines

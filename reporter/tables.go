@@ -120,6 +120,9 @@ func latencyRows(row row) [][]string {
 		return nil
 	}
 	overall := fmt.Sprintf("%s (%s)", amount(event.Latency, l.Median), bounds(event.Latency, l.Low, l.High))
+	if l.Before == 0 {
+		return [][]string{{phrase.Absent, phrase.Absent, overall}}
+	}
 	return [][]string{{amount(event.Latency, l.Before), amount(event.Latency, l.After), overall}}
 }
 

@@ -156,6 +156,9 @@ func (r *report) judgedClientView(row row) web.Client {
 // change words a resource's level before and after, or gives "" where the verdict has none.
 func (row row) change(kind event.Kind) string {
 	if kind == event.Latency && row.P99Ms != nil {
+		if row.P99Ms.Before == 0 {
+			return amount(kind, row.P99Ms.Median) + " overall"
+		}
 		return amount(kind, row.P99Ms.Before) + " → " + amount(kind, row.P99Ms.After)
 	}
 	return usageChange(kind, row.Before, row.After)

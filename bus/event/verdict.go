@@ -90,10 +90,10 @@ type Spread struct {
 }
 
 // Level is a noisy figure's medians at the start, at the end and overall, with
-// bounds on the overall one.
+// bounds on the overall one. Before and After are 0 where the baseline lacks the figure.
 type Level struct {
-	Before float64 `json:"before"`
-	After  float64 `json:"after"`
+	Before float64 `json:"before,omitempty"`
+	After  float64 `json:"after,omitempty"`
 	Median float64 `json:"median"`
 	Low    float64 `json:"low"`
 	High   float64 `json:"high"`
