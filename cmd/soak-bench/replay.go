@@ -5,14 +5,16 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/soakctl/soakctl/bus/event"
 )
@@ -35,15 +37,19 @@ func compareReplay(ctx context.Context, b *bench) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
+	short, err := runUncached(path, replay)
+	if err != nil {
+		return nil, err
+	}
 	if err := writeHealthyLog(path, 10*events); err != nil {
 		return nil, err
 	}
-	longer, err := cheapestRuns(1, replay)
+	long, err := runUncached(path, replay)
 	if err != nil {
 		return nil, err
 	}
 
-	ours, typed, envelope, long := costs[0], costs[1], costs[2], longer[0]
+	ours, typed, envelope := costs[0], costs[1], costs[2]
 	work, longWork := fmt.Sprintf("replay of %d events", events), fmt.Sprintf("replay of %d events", 10*events)
 	perSecond := func(d time.Duration) float64 { return float64(events) / d.Seconds() / 1000 }
 	const speed = "thousand events/s"
@@ -52,7 +58,7 @@ func compareReplay(ctx context.Context, b *bench) ([]row, error) {
 		{work: work, unit: speed, ours: perSecond(ours.wall), peer: "encoding/json of the envelopes alone", theirs: perSecond(envelope.wall), atLeast: 2},
 		{work: work, unit: "CPU-s", ours: ours.cpu.Seconds(), peer: "encoding/json into typed structs", theirs: typed.cpu.Seconds(), atMost: 0.5},
 		{work: work, unit: "MB at the peak", ours: ours.peakMB, peer: "limit", theirs: 100, atMost: 1},
-		{work: longWork, unit: "CPU-s", ours: long.cpu.Seconds(), peer: "ten times the shorter log", theirs: 10 * ours.cpu.Seconds(), atMost: 1.2},
+		{work: longWork, unit: "CPU-s from the disk", ours: long.cpu.Seconds(), peer: "ten times the shorter log", theirs: 10 * short.cpu.Seconds(), atMost: 1.2},
 		{work: longWork, unit: "MB at the peak", ours: long.peakMB, peer: "limit", theirs: 100, atMost: 1},
 	}, nil
 }
@@ -83,12 +89,25 @@ func cheapestRuns(rounds int, commands ...func() *exec.Cmd) ([]runCost, error) {
 	return costs, nil
 }
 
-func peakResidentMB(cmd *exec.Cmd) float64 {
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS != "darwin" {
-		peak *= 1024 // Linux counts it in kB, and macOS in bytes.
+// runUncached drops the file from the page cache first. The long log may not
+// stay there, and the two sizes must be read alike.
+func runUncached(path string, command func() *exec.Cmd) (runCost, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return runCost{}, err
 	}
-	return peak / 1e6
+	if err := errors.Join(file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close()); err != nil {
+		return runCost{}, err
+	}
+	costs, err := cheapestRuns(1, command)
+	if err != nil {
+		return runCost{}, err
+	}
+	return costs[0], nil
+}
+
+func peakResidentMB(cmd *exec.Cmd) float64 {
+	return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 }
 
 // decodeLog is the peer, given every advantage: it keeps nothing, and for typed

@@ -197,7 +197,7 @@ func (w *workspace) start(args ...string) *command {
 
 func (w *workspace) startProgram(program string, args ...string) *command {
 	w.Helper()
-	ctx, cancel := context.WithTimeout(w.Context(), 6*time.Minute)
+	ctx, cancel := context.WithTimeout(w.Context(), 9*time.Minute)
 	c := &command{w: w, cmd: exec.CommandContext(ctx, program, args...)}
 	c.cmd.Dir, c.cmd.Env = w.dir, append(os.Environ(), w.env...)
 	c.cmd.Stdout, c.cmd.Stderr = &c.stdout, &c.stderr
