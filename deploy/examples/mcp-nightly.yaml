@@ -3,6 +3,8 @@
 # server's project, put in its own commands and tool, and try the wiring:
 #
 #   SOAK_DURATION=60 SOAK_WARMUP=10 SOAK_INTERVAL=5 soakctl nightly
+#
+# The commands and the tool here are those of @modelcontextprotocol/server-everything.
 gate: drift
 durationSeconds: 10800
 # Node's resident memory swings as its heap is collected.

@@ -12,8 +12,9 @@ fast: true
 warmupSeconds: 20
 cooldownSeconds: 10
 
+# A rate is messages a second, then how many times faster to catch up after a fault.
 launch:
   transient:
-    activity: {driver: amqp, rate: 500}
+    activity: {driver: amqp, rate: "500,20"}
   persistent:
-    activity: {driver: amqp, rate: 50, persistent: true, size: 4096}
+    activity: {driver: amqp, rate: "50,20", persistent: true, size: 4096}
