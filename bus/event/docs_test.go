@@ -9,7 +9,10 @@ import (
 	"testing"
 )
 
-const manualPage = "../../docs/events.md"
+const (
+	manualPage = "../../docs/events.md"
+	loadsPage  = "../../docs/loads.md"
+)
 
 // neverLogged are the fields that Plan.Public clears.
 var neverLogged = []string{"managementUser", "managementPassword", "env"}
@@ -73,11 +76,19 @@ func TestTheManualHasEveryTypeAndField(t *testing.T) {
 			t.Errorf("%s describes %s, which no event has", manualPage, name)
 		}
 	}
-	envelope, _ := fieldsOf(reflect.TypeFor[Event]())
-	sample, _ := fieldsOf(reflect.TypeFor[Sample]())
-	for _, field := range slices.Concat(envelope, sample) {
-		if !regexp.MustCompile("(?m)^\\| [^|]*`" + field + "`[^|]*\\|[^|]*\\|$").Match(page) {
-			t.Errorf("%s has no row for %s", manualPage, field)
+}
+
+func TestTheManualHasTheEnvelopeAndTheSampleLine(t *testing.T) {
+	for path, object := range map[string]reflect.Type{manualPage: reflect.TypeFor[Event](), loadsPage: reflect.TypeFor[Sample]()} {
+		page, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		fields, _ := fieldsOf(object)
+		for _, field := range fields {
+			if !regexp.MustCompile("(?m)^\\| [^|]*`" + field + "`[^|]*\\|[^|]*\\|$").Match(page) {
+				t.Errorf("%s has no row for %s", path, field)
+			}
 		}
 	}
 }
