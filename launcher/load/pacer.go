@@ -39,6 +39,7 @@ func (s *schedule) take(now time.Duration) (due, wait time.Duration) {
 type pacer struct {
 	limited atomic.Bool
 	changes chan param.Rate
+	excused atomic.Bool
 
 	// turn is held by the one motor that waits for the next op, so a permit wakes no crowd.
 	turn     sync.Mutex
@@ -60,6 +61,9 @@ func (p *pacer) set(rate param.Rate) {
 	p.limited.Store(rate.PerSecond > 0)
 }
 
+// excuse has the schedule start again at the next op. Any goroutine may call it.
+func (p *pacer) excuse() { p.excused.Store(true) }
+
 // wait returns when the next op may start, with the time at which it was due.
 func (p *pacer) wait(ctx context.Context) (time.Duration, bool) {
 	p.turn.Lock()
@@ -68,6 +72,9 @@ func (p *pacer) wait(ctx context.Context) (time.Duration, bool) {
 	case rate := <-p.changes:
 		p.schedule = schedule{rate: rate, origin: Clock()}
 	default:
+	}
+	if p.excused.Load() && p.excused.Swap(false) {
+		p.schedule = schedule{rate: p.schedule.rate, origin: Clock()}
 	}
 	for p.schedule.rate.PerSecond > 0 {
 		due, wait := p.schedule.take(Clock())

@@ -61,7 +61,10 @@ func (r *Registry) Prepare(given param.Values, around Surroundings) (*Activity, 
 	}
 	a.Rename(cmp.Or(params.String("alias"), around.Client, stem))
 
-	setup := &Setup{Params: params, Meter: a.Meter, Log: a.log, Soaked: around.Client != "", Abort: a.abort, Stopping: a.running.Done()}
+	setup := &Setup{
+		Params: params, Meter: a.Meter, Log: a.log, Soaked: around.Client != "",
+		Abort: a.abort, Excuse: a.pace.excuse, Stopping: a.running.Done(),
+	}
 	if err := setup.plan(driver, file); err != nil {
 		return nil, err
 	}

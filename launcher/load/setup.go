@@ -23,6 +23,8 @@ type Setup struct {
 	Soaked bool
 	// Abort ends the activity as failed, whatever errors= says.
 	Abort func(error)
+	// Excuse forgets the rate's backlog, after a pause that the driver planned.
+	Excuse func()
 	// Stopping is closed once the activity is asked to stop.
 	Stopping <-chan struct{}
 

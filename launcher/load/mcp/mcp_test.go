@@ -145,6 +145,18 @@ func TestChurnRestartsOnlyWhenAsked(t *testing.T) {
 	}
 }
 
+func TestAPlannedRestartLeavesNoBacklog(t *testing.T) {
+	const startup = 500 * time.Millisecond
+	slow := fmt.Sprintf(`command=["sh", "-c", "sleep %g; exec \"$@\"", "sh", %q, "serve", %q]`,
+		startup.Seconds(), os.Args[0], filepath.Join(t.TempDir(), "pids"))
+	// A burst of 1 never catches up, so the start-ups would add up in the wait.
+	a := loadtest.Start(t, mcp.Driver, slow, "churn=50ms", "restart=true", "rate=100,1")
+	loadtest.Until(t, a, "five renewals", func(s load.Status) bool { return s.Recoveries >= 5 })
+	if got := loadtest.Stop(t, a).Wait; got.MaxMs >= float64(3*startup.Milliseconds()) {
+		t.Errorf("calls waited %+v", got)
+	}
+}
+
 func TestChurnOverStdioNamesTheRemedy(t *testing.T) {
 	words, pids := child(t, "stdio")
 	if got := loadtest.Run(t, mcp.Driver, append(words, "churn=20ms")...); !strings.Contains(got.Error, "restart=true") || len(pids()) != 1 {

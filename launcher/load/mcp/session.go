@@ -148,6 +148,10 @@ func (s *sessions) renew(ctx context.Context, stale *session) error {
 	if s.current != stale {
 		return nil // another motor has renewed it
 	}
+	if s.due() {
+		// The calls that a planned renewal holds up say nothing of the server's latency.
+		defer s.setup.Excuse()
+	}
 	s.broken.Store(true)
 	_ = stale.Close() // a server that has lost the session refuses to end it
 	stale.ended.Store(true)
