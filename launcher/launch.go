@@ -163,10 +163,17 @@ func (l *launch) running(c event.Client, journals []*journal.Journal) (*standing
 		return &standing{id: process.ID}, nil
 	}
 	found, err := l.find(c.Name, journals)
-	if found != nil && found.journal != nil && l.journal.Keeper != nil && found.journal.Keeper.ID == l.journal.Keeper.ID {
+	if found == nil || l.journal.Keeper == nil {
+		return found, err
+	}
+	// The keeper may have started it since the journals were read. It records a load before it writes the pid file.
+	if err := l.journal.Refresh(); err != nil {
+		return nil, err
+	}
+	if own := l.journal.Loads[c.Name]; own != nil && own.ID == found.id {
 		return nil, nil
 	}
-	return found, err
+	return found, nil
 }
 
 func (l *launch) adopted(c event.Client, found *standing) event.Started {
