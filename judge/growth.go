@@ -62,6 +62,9 @@ func (c *client) trendFigures() []event.Trend {
 		}
 		limit, _, limited := g.allowance(c.run, g.before)
 		judged := slices.ContainsFunc(watched, func(r resource) bool { return r.kind == g.kind })
+		if g.class == jvmHeld && !c.jvm.sifted() {
+			judged = false
+		}
 		if least := g.fit.Detectable; judged && least > 0 && (!limited || least*g.fit.Span <= limit-g.before) {
 			t.Detectable = new(factor * least)
 		}

@@ -3,6 +3,7 @@ package judge_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,6 +80,8 @@ func TestGrowth(t *testing.T) {
 			java(0)(s, r)
 			r.JVM.Collections = 1
 		}},
+		{name: "a JVM that gains until its collections stop", alter: collectedEarly(4000, 8000, 12_000, 16_000), want: []string{"suspect memory uncollected"}},
+		{name: "a JVM that has levelled off when they stop", alter: collectedEarly(4000, 12_000, 16_000, 16_100)},
 		{name: "a JVM that retains", alter: java(512), want: []string{"suspect memory trend"}},
 		{name: "a JVM that retains much", alter: java(2000), want: []string{"failed memory allowance"}},
 		{name: "a second connection", want: []string{"suspect descriptors connections"}, alter: func(s *script, r *event.ClientReading) {
@@ -198,5 +201,25 @@ func TestAPassHasItsFigures(t *testing.T) {
 	}
 	if d := c.Trends[0]; d.Kind != event.Descriptors || d.Shape != event.ShapeFlat || *d.Detectable != 8.0/60 {
 		t.Errorf("got %+v", d)
+	}
+}
+
+// collectedEarly is a JVM that collects every eighth cycle, as often as there are figures of what survived.
+func collectedEarly(survivedKB ...int64) alteration {
+	return func(s *script, r *event.ClientReading) {
+		n := min(s.cycle/8, len(survivedKB)-1)
+		r.JVM = &event.JVM{PID: 7, HeapResidentKB: new(int64(20_000)), Collections: int64(n + 1), SurvivedKB: survivedKB[n]}
+	}
+}
+
+func TestAHeapThatNoLateCollectionSawStatesNoSmallestLeak(t *testing.T) {
+	for want, alter := range map[bool]alteration{
+		false: collectedEarly(4000, 4000), true: collectedEarly(4000, 4000, 4000, 4000, 4000, 4000, 4000),
+	} {
+		trends := soak(endurancePlan(), alter).Clients[0].Trends
+		stated := slices.ContainsFunc(trends, func(t event.Trend) bool { return t.Kind == event.Memory && t.Detectable != nil })
+		if stated != want {
+			t.Errorf("a smallest leak of memory is stated: %t, want %t", stated, want)
+		}
 	}
 }

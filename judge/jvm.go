@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/soakctl/soakctl/bus/event"
+	"github.com/soakctl/soakctl/judge/trend"
 )
 
 // jvm is what a Java process really holds. Its resident memory rises until
@@ -16,9 +17,10 @@ type jvm struct {
 	survived track
 	// outside is the last known memory outside the heap.
 	outside int64
-	// collections is their number, and collectedAt the run's progress at the latest.
+	// collections is their number.
 	collections int64
-	collectedAt float64
+	// first, previous and latest are what survived three of them, at the run's progress then.
+	first, previous, latest trend.Point
 }
 
 func (j *jvm) add(r *event.ClientReading, s *slot) {
@@ -27,11 +29,33 @@ func (j *jvm) add(r *event.ClientReading, s *slot) {
 	}
 	j.hold(*r.RSSKB, r.JVM, s)
 	if n := r.JVM.Collections + r.JVM.FullCollections; n != j.collections {
-		j.collections, j.collectedAt = n, s.point.X
+		j.collected(n, trend.Point{X: s.point.X, Y: float64(r.JVM.SurvivedKB)})
 	}
 	if j.collections > 0 {
 		j.survived.addLate(float64(r.JVM.SurvivedKB), s)
 	}
+}
+
+func (j *jvm) collected(n int64, live trend.Point) {
+	switch {
+	case j.collections == 0 || live.X == j.first.X:
+		j.first, j.previous = live, live
+	case live.X > j.latest.X:
+		j.previous = j.latest
+	}
+	j.collections, j.latest = n, live
+}
+
+// sifted reports whether a collection has looked at the heap in the second half of the run.
+func (j *jvm) sifted() bool { return 2*j.latest.X > j.held.last.X }
+
+// stillGaining reports a live heap that has grown much, and kept half its pace up
+// to the latest collection. Where collections are frequent, the trend says that better.
+func (j *jvm) stillGaining() bool {
+	gain, span := j.latest.Y-j.first.Y, j.latest.X-j.first.X
+	lastGain, lastSpan := j.latest.Y-j.previous.Y, j.latest.X-j.previous.X
+	seldom := j.previous != j.first && 20*lastSpan >= j.held.last.X
+	return seldom && gain >= max(survivedJump, j.first.Y/2) && 2*lastGain*span >= gain*lastSpan
 }
 
 func (j *jvm) hold(residentKB int64, heap *event.JVM, s *slot) {
@@ -58,20 +82,26 @@ func (j *jvm) replace(resources []resource) []resource {
 	return slices.Replace(resources, i, i+1, held, survived)
 }
 
-// uncollected reports a JVM that is past its allowance with a heap that no
-// collection has sifted lately. Garbage and a leak then look the same.
+// uncollected reports a JVM whose collections are too few to clear it: the live
+// heap was growing when last seen, or the process is past its allowance with a
+// heap that nothing has sifted lately. Garbage and a leak then look the same.
 func uncollected(c *client, v view) []event.Finding {
 	j := &c.jvm
 	resident := c.totals.memoryHeld()
 	e, read := resident.track.ends(c.run, v)
-	if !read || v != asRecorded || j.held.count == 0 || 2*j.collectedAt > j.held.last.X {
-		return nil
-	}
-	limit, words, _ := resident.allowance(c.run, e.before)
-	if e.after <= limit {
+	if !read || v != asRecorded || j.held.count == 0 {
 		return nil
 	}
 	g := growth{client: c, resource: resident, ends: e}
+	if c.plan.Gate != event.Allowances && j.stillGaining() {
+		f := c.finding(event.Memory, "live heap grew from %s to %s, and was still growing at the last collection: "+
+			"run longer, or with a smaller -Xmn", size(j.first.Y), size(j.latest.Y))
+		return []event.Finding{g.excuse(suspect(f))}
+	}
+	limit, words, _ := resident.allowance(c.run, e.before)
+	if j.sifted() || e.after <= limit {
+		return nil
+	}
 	f := c.finding(event.Memory, "resident memory grew %s, %s, and with no collection in the second half of the run nothing shows "+
 		"whether its heap holds garbage or a leak: run longer, or with a smaller -Xmn", g.levels(), words)
 	return []event.Finding{g.excuse(suspect(f))}

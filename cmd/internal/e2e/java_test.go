@@ -10,7 +10,8 @@ import (
 	"github.com/soakctl/soakctl/deploy/testbed"
 )
 
-var javaRecoveries = flag.Int("java-recoveries", 100, "the length of the Java soak; 600 doubles a healthy JVM's resident memory")
+// Under about 200 recoveries, G1 may collect too seldom to show what is retained.
+var javaRecoveries = flag.Int("java-recoveries", 240, "the length of the Java soak; 600 doubles a healthy JVM's resident memory")
 
 func TestAJVMIsJudgedOnWhatItRetains(t *testing.T) {
 	t.Parallel()
