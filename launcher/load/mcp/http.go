@@ -23,22 +23,27 @@ func newHTTPClient(headers string, timeout time.Duration) (*http.Client, error) 
 		IdleConnTimeout:     time.Minute,
 	}
 	return &http.Client{
-		Transport:     withHeaders{transport, compiled},
+		Transport:     callTransport{transport, compiled},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, nil
 }
 
-type withHeaders struct {
+// callTransport adds the user's headers, and tells a call when its response has ended.
+type callTransport struct {
 	*http.Transport
 	headers []workload.Header
 }
 
-func (w withHeaders) RoundTrip(req *http.Request) (*http.Response, error) {
-	if len(w.headers) > 0 {
+func (t callTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if len(t.headers) > 0 {
 		req = req.Clone(req.Context())
 	}
-	for _, h := range w.headers {
+	for _, h := range t.headers {
 		req.Header.Set(h.Name, h.Value.Render(0))
 	}
-	return w.Transport.RoundTrip(req)
+	response, err := t.Transport.RoundTrip(req)
+	if err == nil {
+		response.Body = watchedBody(req.Context(), response.Body)
+	}
+	return response, err
 }

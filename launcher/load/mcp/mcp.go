@@ -85,7 +85,8 @@ func compile(o load.Op) (*op, error) {
 
 type client struct {
 	*sessions
-	ops load.Ops[op]
+	ops     load.Ops[op]
+	streams streams
 }
 
 func newClient(s *load.Setup) (load.Client, error) {
@@ -103,7 +104,7 @@ func newClient(s *load.Setup) (load.Client, error) {
 		return nil, err
 	}
 	sessions, err := newSessions(s)
-	return &client{sessions, ops}, err
+	return &client{sessions: sessions, ops: ops}, err
 }
 
 // Action gives every slot the same action: they share one session.
@@ -116,6 +117,15 @@ func (c *client) Do(ctx context.Context, cycle int64) error {
 	err := c.with(ctx, func(session *sdk.ClientSession) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, c.timeout)
 		defer cancel()
+		if c.url != "" {
+			var awaitEnd func()
+			ctx, awaitEnd = c.streams.watch(ctx)
+			defer func() {
+				if err == nil || isReply(err) {
+					awaitEnd()
+				}
+			}()
+		}
 		if result, err = session.CallTool(ctx, call); errors.Is(err, context.DeadlineExceeded) {
 			return fmt.Errorf("%s gave no answer within %s: %w", call.Name, c.timeout, context.DeadlineExceeded)
 		}
