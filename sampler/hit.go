@@ -134,10 +134,19 @@ func (h *hit) see(watched []proc.Socket, now float64) {
 func (h *hit) aim(p *progress) {
 	switch {
 	case h.goal == nil && (h.fresh > 0 || h.reconnected):
-		h.goal, h.goalCount = new(p.goalAfter(h.began)), p.count
+		h.goal, h.goalCount = new(p.goalAfter(h.latestCut())), p.count
 	case h.goal != nil && p.count > h.goalCount:
 		*h.goal = p.ease(*h.goal)
 	}
+}
+
+// latestCut is the last moment at which the old connection can have worked. A
+// broker or a command closes it at some time while the fault lasts, and not at its start.
+func (h *hit) latestCut() float64 {
+	if h.fault == event.FaultManagement || h.fault == event.FaultCommand {
+		return h.lifted
+	}
+	return h.began
 }
 
 // missing says what the client has yet to show, or "" if it has recovered.

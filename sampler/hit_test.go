@@ -168,3 +168,25 @@ func TestSettling(t *testing.T) {
 		t.Error("a pool must get a moment for its last connection, and no more")
 	}
 }
+
+func TestWorkDoneWhileTheCloseWasOnItsWayProvesNothing(t *testing.T) {
+	for _, fault := range []event.FaultKind{event.FaultManagement, event.FaultCommand} {
+		var p progress
+		sample := func(at float64, consumed int64) {
+			p.add(nil, at-0.01)
+			p.add([]event.Sample{{Consumed: &consumed}}, at)
+		}
+		for n := range int64(5) {
+			sample(float64(n+1), 100*(n+1))
+		}
+		// The client works on until the close reaches it, at 5.6, and then never again.
+		h := newHit(&event.Close{Cycle: 1, Fault: fault}, event.Hit{Connections: 1, Cut: []event.SocketID{1}}, 5.05, 5.65, 60)
+		h.see(up(2), 5.7)
+		h.aim(&p)
+		sample(6, 560)
+		h.aim(&p)
+		if missing := h.missing(&p, 6); !strings.Contains(missing, "consumed") {
+			t.Errorf("%s: missing %q", fault, missing)
+		}
+	}
+}
