@@ -1,5 +1,5 @@
 # node-redis 5.8.3 takes a connection that broke in its handshake for a ready one, and never dials again.
-faults: [reset, handshake]
+faults: [handshake]
 fast: true
 cycles: 12
 stallSeconds: 10
