@@ -75,11 +75,16 @@ func (ros roster) bullet(f event.Finding) string {
 	for i, r := range rest {
 		if atBoundary && inWord(r) && ros.startsWithOther(rest[i:], name) {
 			b.WriteString(entity(r))
+			// An underscore after it no longer follows a letter.
+			if strings.HasPrefix(rest[i+utf8.RuneLen(r):], "_") {
+				b.WriteByte('\\')
+			}
 			continue
 		}
 		b.WriteRune(r)
-		// What follows a "#" may be one of the entities that escape wrote.
-		atBoundary = !inWord(r) && !strings.HasSuffix(rest[:i+utf8.RuneLen(r)], "&#")
+		// What follows a "#" may be the entity that escape wrote.
+		inEntity := r == '#' && i > 0 && strings.HasPrefix(rest[i-1:], entity('<'))
+		atBoundary = !inWord(r) && !inEntity
 	}
 	return b.String()
 }
