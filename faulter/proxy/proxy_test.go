@@ -306,6 +306,15 @@ func TestADialStormUnderFaultsLeavesNothing(t *testing.T) {
 		}
 		sees(t, p.Restore(), nil)
 	}
+	// The storm's last dials may still wait to be accepted, and would crowd out the next one.
+	testbed.Eventually(t, "a dial behind the storm to be served", func() bool {
+		conn, err := net.Dial("tcp", p.Addr().String())
+		if err != nil {
+			return false
+		}
+		defer conn.Close()
+		return ping(conn) == nil
+	})
 	holds(t, p, 0)
 	served(t, p)
 }
