@@ -68,7 +68,7 @@ launch:
 	_, metrics := w.askConsole(address, "/metrics", "")
 	w.contains(metrics, "soakctl_running 1", `soakctl_client_descriptors{client="leaky"}`, `soakctl_client_recoveries_total{client="steady"}`)
 	page.view("loads").shows("steady\trunning", "spare\tstopped").fitsAPhone()
-	page.view("start").shows("so no soak can start").view("live").do(chromedp.Reload()).shows("RUNNING")
+	page.view("start").shows("so no soak can start").view("live").reload().shows("RUNNING")
 
 	console.signal(syscall.SIGKILL).exits(-1)
 	page.shows("The console does not answer")
