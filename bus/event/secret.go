@@ -59,9 +59,10 @@ func SecretsOf(values map[string]string) []string {
 }
 
 // SecretsIn finds the secrets in the words of a command: the passwords of URLs,
-// and the values of flags and parameters whose names look secret.
+// the values of flags and parameters whose names look secret, and those of
+// well-known programs' short password flags.
 func SecretsIn(words ...string) []string {
-	var secrets []string
+	secrets := shortFlagSecrets(words)
 	var flag string
 	for _, word := range words {
 		if looksSecret(flag) && !strings.HasPrefix(word, "-") {
@@ -142,7 +143,9 @@ const shortestSecret = 3
 
 // NewRedactor hides the given values, and the credentials of any URL.
 func NewRedactor(secrets []string) Redactor {
-	secrets = slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return len(s) < shortestSecret })
+	// Output is quoted by the line, so each line of a key counts by itself.
+	secrets = strings.FieldsFunc(strings.Join(secrets, "\n"), func(r rune) bool { return r == '\n' || r == '\r' })
+	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < shortestSecret })
 	// The longest first, so that a secret that holds another is hidden whole.
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	var pairs []string

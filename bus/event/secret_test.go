@@ -23,6 +23,11 @@ func TestASecretIsHiddenWholeHoweverItIsWritten(t *testing.T) {
 		{"ab,hunter2", command("serve", "--password=ab,hunter2", "visible")},
 		{"o'hunter2", command("serve", "redis://me:o'hunter2@visible")},
 		{"hunter2", command("serve", "http://host/?token=hunter2&page=visible")},
+		{"hunter2", command("/usr/bin/redis-cli", "-p", "visible", "-a", "hunter2", "CLIENT", "KILL")},
+		{"hunter2", command("docker", "exec", "-p", "visible", "mysql", "-phunter2")},
+		{"hunter2", command("sshpass", "-p", "hunter2", "ssh", "-p", "visible")},
+		{"correct horse", command("sh", "-c", `mosquitto_sub -P 'correct horse' -p visible`)},
+		{"hunter2", command("curl", "--user-agent", "a:visible", "--user", "me:hunter2")},
 	} {
 		plan := &Plan{Clients: []Client{c.client}}
 		before, _ := Encode(Event{Data: plan})
@@ -40,5 +45,13 @@ func TestInheritedSecretsLeaveSettingsAlone(t *testing.T) {
 	r := NewRedactor(InheritedSecrets([]string{"PGPASSWORD=hunter2", "TOKENIZERS_PARALLELISM=false", "PWD=/srv/app", "HOME=/home/me"}))
 	if got := r.Redact("hunter2 false /srv/app /home/me"); got != "*** false /srv/app /home/me" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAShortFlagIsAPasswordOnlyForItsProgram(t *testing.T) {
+	for _, words := range [][]string{{"./server", "-p", "8080", "-a", "all"}, {"mysql", "-p", "orders"}, {"curl", "-u", "someone"}, {"redis-cli", "-a"}} {
+		if got := SecretsIn(words...); len(got) > 0 {
+			t.Errorf("%q has the secrets %q", words, got)
+		}
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -34,7 +34,7 @@ func (r *runner) command(ctx context.Context, words []string, shown string) erro
 	ctx, cancel := context.WithTimeout(ctx, event.Duration(r.CommandSeconds))
 	defer cancel()
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	output := &capped{to: r.log, room: mostOutput}
+	output := &transcript{to: r.log, redactor: r.redactor(), room: mostOutput}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Workspace, r.environment(), output, output
 	// With no terminal, a prompt for a password fails where it would otherwise wait all night.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -48,9 +48,7 @@ func (r *runner) command(ctx context.Context, words []string, shown string) erro
 		}
 		r.sentry.watch(0)
 	}
-	if output.midLine {
-		r.log.say("")
-	}
+	output.finish()
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fmt.Errorf("`%s` had not ended in time, and was stopped (nightly.commandSeconds is %s)", shown, phrase.Exact(r.CommandSeconds))
@@ -65,23 +63,23 @@ func (r *runner) environment() []string {
 	return append(os.Environ(), "PWD="+r.Workspace, "SOAK_NIGHT="+r.dir)
 }
 
-// capped drops what is written past its room.
-type capped struct {
-	to      io.Writer
-	room    int
-	midLine bool
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	kept := p[:min(len(p), c.room)]
-	if len(kept) == 0 {
-		return len(p), nil
+// redactor knows the secrets that the night's commands can reach: in their
+// words, in their environment and in the soak file.
+func (r *runner) redactor() event.Redactor {
+	secrets := slices.Concat(event.InheritedSecrets(os.Environ()), event.SecretsIn(r.OnFailure...))
+	for _, step := range r.Rebuild {
+		secrets = append(secrets, event.SecretsIn(step...)...)
 	}
-	_, err := c.to.Write(kept)
-	c.midLine = kept[len(kept)-1] != '\n'
-	if c.room -= len(kept); c.room == 0 {
-		_, err = io.WriteString(c.to, "\n[the rest of this output is left out]\n")
-		c.midLine = false
+	for _, leg := range r.Legs {
+		if plan, err := leg.Request.Plan(); err == nil {
+			secrets = append(secrets, plan.Secrets()...)
+		}
 	}
-	return len(p), err
+	// A webhook's URL is a secret that nothing marks as one.
+	for _, word := range r.OnFailure {
+		if strings.Contains(word, "://") {
+			secrets = append(secrets, word)
+		}
+	}
+	return event.NewRedactor(secrets)
 }

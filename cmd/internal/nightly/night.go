@@ -218,7 +218,7 @@ func (r *runner) notify(ctx context.Context) {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 		defer cancel()
 	}
-	// Its arguments stay out of the log: a webhook's URL is a secret that nothing marks as one.
+	// Its arguments stay out of the log, as any of them may be a secret.
 	if err := r.command(ctx, r.OnFailure, redacted(r.OnFailure[0])); err != nil {
 		r.log.say("onFailure failed: %v", err)
 	}

@@ -16,7 +16,8 @@ type sentry struct {
 }
 
 // sentryScript is followed by the words of onFailure. Each line of its input is
-// the process group of the command that is running, or 0.
+// the process group of the command that is running, or 0. The notifier's output
+// is dropped, as nothing is left to take the secrets out of it.
 const sentryScript = `
 trap '' HUP INT TERM
 group=0
@@ -29,7 +30,7 @@ done
 echo "FAILED: the nightly was killed" >>"$SOAK_NIGHT/log.txt"
 true >"$SOAK_NIGHT/FAILED"
 trap - HUP INT TERM
-exec 3<&- 4<&- >>"$SOAK_NIGHT/log.txt" 2>&1`
+exec 3<&- 4<&-`
 
 func postSentry(r *runner, held locks) (*sentry, error) {
 	// The words may hold a token, which anyone could read all night from a command line.
