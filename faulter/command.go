@@ -71,7 +71,7 @@ func runCommand(ctx context.Context, plan *event.Plan) error {
 	cmd.Env = append(cmd.Environ(), "SOAK_BROKER="+plan.Broker)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if err = cmd.Run(); err == nil {
+	if err = runTethered(cmd); err == nil {
 		return nil
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -80,6 +80,28 @@ func runCommand(ctx context.Context, plan *event.Plan) error {
 	if last := lastWords(output, event.NewRedactor(append(plan.Secrets(), event.InheritedSecrets(os.Environ())...))); last != "" {
 		return fmt.Errorf("%w: %s", err, last)
 	}
+	return err
+}
+
+// runTethered runs a command that leads a process group. A shell waits on a pipe
+// from this process meanwhile, and ends that group if the faulter is killed.
+func runTethered(cmd *exec.Cmd) error {
+	tether := exec.Command("/bin/sh", "-c", `read -r group && { read -r _ || kill -s KILL -- "-$group"; }`, "soak-tether")
+	tether.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	pipe, err := tether.StdinPipe()
+	if err == nil {
+		err = tether.Start()
+	}
+	if err != nil {
+		return err
+	}
+	if err = cmd.Start(); err == nil {
+		fmt.Fprintln(pipe, cmd.Process.Pid)
+		err = cmd.Wait()
+		fmt.Fprintln(pipe, "ended")
+	}
+	_ = pipe.Close()
+	_ = tether.Wait()
 	return err
 }
 

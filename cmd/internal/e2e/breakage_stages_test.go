@@ -181,6 +181,17 @@ func TestAHungFaulterIsNoStallOfTheClient(t *testing.T) {
 	run.exits(0).report().passed("one", 3)
 }
 
+func TestAFaultCommandEndsWithAKilledFaulter(t *testing.T) {
+	t.Parallel()
+	w := echoWorkspace(t, "faults: command\nfaultCommand: [sh, fault.sh]\n%s", oneClient)
+	w.write("fault.sh", "[ -e again ] || { sleep 600 & touch again; wait; }")
+	run := w.start("run", "--cycles", "1")
+	testbed.Eventually(t, "the command", func() bool { return len(w.glob("again")) == 1 })
+	run.signalStage("faulter", syscall.SIGKILL)
+	run.exits(1)
+	w.awaitQuiet()
+}
+
 func TestAKilledSoakctlLeavesAWholeLogAndNothingRunning(t *testing.T) {
 	t.Parallel()
 	w := echoWorkspace(t, "%s", threeKinds)
