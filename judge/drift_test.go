@@ -233,3 +233,17 @@ func TestADriverMayEndOnTime(t *testing.T) {
 		}
 	}
 }
+
+func TestASteadyLoadThatStopsReportingLatencyIsNotClean(t *testing.T) {
+	until := func(seconds float64) event.Verdict {
+		return steady(driftPlan(), func(now float64, t tree) {
+			if now > seconds {
+				t.P99Ms = nil
+			}
+		}).decide()
+	}
+	expect(t, until(0))
+	expect(t, until(5), "suspect latency readable")
+	expect(t, until(30), "suspect latency readable")
+	expect(t, until(60))
+}

@@ -12,11 +12,16 @@ import (
 type latency struct {
 	track
 	all trend.Sample
+	// reported says that the load has given a p99, if only in the warm-up.
+	reported bool
 }
 
 func (l *latency) add(p99 *float64, s *slot) {
 	// A window without calls has no latency, which drivers print as 0.
-	if p99 == nil || !(*p99 > 0 && *p99 < hugeGauge) || s.place == inWarmup {
+	if p99 == nil || !(*p99 > 0 && *p99 < hugeGauge) {
+		return
+	}
+	if l.reported = true; s.place == inWarmup {
 		return
 	}
 	l.track.add(*p99, s)

@@ -132,8 +132,12 @@ func readable(c *client, v view) []event.Finding {
 		found = append(found, c.finding(event.Liveness, "was not measured: its %s could not be read at both ends of the run%s",
 			list(missing), because(c.life.unread)))
 	}
-	if c.owesLatency() && (len(c.latency.opening) == 0 || len(c.latency.closing) == 0) {
+	if c.owesLatency() && !c.timedThroughout() {
 		found = append(found, suspect(c.finding(event.Latency, "has no p99 latency at one end of the run, or at both, so that limit was not applied")))
+	}
+	// The drift gate has this limit by default, for loads that count no failures too.
+	if c.plan.Limits.ErrorRate < 1 && !c.drifting() && c.progress.failed.readings < 2 {
+		found = append(found, suspect(c.finding(event.Errors, "reports no count of failed calls, so errorRate was not applied")))
 	}
 	if c.spec.Metrics == nil {
 		return found
@@ -148,9 +152,18 @@ func readable(c *client, v view) []event.Finding {
 }
 
 // owesLatency reports whether a missing p99 is news. The drift gate has that limit
-// by default, for loads that report none too, but a CSV has a column for it.
+// by default, for loads that never report one too, but a CSV has a column for it.
 func (c *client) owesLatency() bool {
-	return c.plan.Limits.LatencyFactor > 0 && (!c.drifting() || c.imported())
+	return c.plan.Limits.LatencyFactor > 0 && (!c.drifting() || c.imported() || c.latency.reported)
+}
+
+// timedThroughout allows for a steady load that reports its p99 seldom.
+func (c *client) timedThroughout() bool {
+	l, end := &c.latency, c.life.seen.seconds
+	if len(l.opening) == 0 || len(l.closing) == 0 {
+		return false
+	}
+	return !c.drifting() || end-l.end.Seconds <= max(end/4, unusual*l.end.Seconds/float64(l.count))
 }
 
 func (c *client) readThroughout(t *track) bool {

@@ -97,6 +97,14 @@ func TestValidity(t *testing.T) {
 			plan: func(p *event.Plan) { p.Clients[0].Metrics = &event.Metrics{Watch: []string{"go_goroutines"}} },
 		},
 		{
+			name: "an error limit and no count of errors", play: whole, want: []string{"suspect errors readable"},
+			plan: func(p *event.Plan) { p.Limits.ErrorRate = 0.01 },
+		},
+		{
+			name: "an error limit that holds", play: whole, plan: func(p *event.Plan) { p.Limits.ErrorRate = 0.01 },
+			alter: func(_ *script, r *event.ClientReading) { r.Failed = new(int64(0)) },
+		},
+		{
 			name: "a latency limit and no latency", play: whole, want: []string{"suspect latency readable"},
 			plan: func(p *event.Plan) { p.Limits.LatencyFactor = 2 },
 		},
