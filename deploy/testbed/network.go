@@ -3,32 +3,51 @@ package testbed
 import (
 	"context"
 	"io"
+	"math/rand/v2"
 	"net"
+	"net/netip"
 	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
 
 const loopback = "127.0.0.1"
 
-// FreePort gives a loopback port that nothing listens on just now.
+// These ports lie below those that Linux and macOS give to whoever asks for any.
+const firstPort, portCount = 20000, 12000
+
+// FreePort gives a loopback port that nothing listens on, and that no other
+// test is given while this one runs. The UDP port of that number is the lock.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	return freePorts(t, 1)[0]
+	var err error
+	for range 100 {
+		port := firstPort + rand.IntN(portCount)
+		var lock net.PacketConn
+		if lock, err = net.ListenPacket("udp", address(port)); err != nil {
+			continue
+		}
+		t.Cleanup(func() { _ = lock.Close() })
+		if err = bindable(port); err == nil {
+			return port
+		}
+	}
+	t.Fatalf("found no free port: %v", err)
+	return 0
 }
 
-// freePorts holds each port until it has them all, so that they differ.
-func freePorts(t testing.TB, n int) []int {
-	t.Helper()
-	ports := make([]int, n)
-	for i := range ports {
-		listener, err := net.Listen("tcp", address(0))
-		must(t, err)
-		defer listener.Close()
-		ports[i] = listener.Addr().(*net.TCPAddr).Port
+// bindable holds forks back, as a child would keep the trial socket until its exec.
+func bindable(port int) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return err
 	}
-	return ports
+	defer syscall.Close(socket)
+	return syscall.Bind(socket, &syscall.SockaddrInet4{Port: port, Addr: netip.MustParseAddr(loopback).As4()})
 }
 
 func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }

@@ -52,8 +52,8 @@ func RabbitMQ(t testing.TB) Rabbit {
 	}
 	epmd := Need(t, "epmd", install)
 
-	dir, ports := t.TempDir(), freePorts(t, 4)
-	amqpPort, httpPort, distPort, epmdPort := ports[0], ports[1], ports[2], ports[3]
+	dir := t.TempDir()
+	amqpPort, httpPort, distPort, epmdPort := FreePort(t), FreePort(t), FreePort(t), FreePort(t)
 	r := Rabbit{Management: "http://" + address(httpPort), User: "soaker", Password: "pw" + rand.Text()}
 
 	// Erlang would otherwise start a port mapper that outlives the test.

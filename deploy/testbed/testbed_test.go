@@ -25,6 +25,17 @@ func TestForwardCarriesBothWays(t *testing.T) {
 	}
 }
 
+func TestNoPortIsGivenTwice(t *testing.T) {
+	given := map[int]bool{}
+	for range 600 {
+		port := testbed.FreePort(t)
+		if given[port] {
+			t.Fatalf("%d was given again", port)
+		}
+		given[port] = true
+	}
+}
+
 func TestServersEndWithTheirTest(t *testing.T) {
 	for name, start := range map[string]func(testing.TB) testbed.Server{"redis": testbed.Redis, "mosquitto": testbed.Mosquitto} {
 		var server testbed.Server

@@ -119,7 +119,7 @@ func TestTheFaultThatCausesALeakIsNamed(t *testing.T) {
 
 func TestAPoolThatFreesIdleThreadsPassesAFastRun(t *testing.T) {
 	t.Parallel()
-	w := leakerWorkspace(t, "faults: reset\ncycles: 24\nlaunch: {worker: {command: [leaker, -idle, 5s, -each, 8, pool]}}")
+	w := leakerWorkspace(t, "faults: reset\ncycles: 24\ncooldownSeconds: 20\nlaunch: {worker: {command: [leaker, -idle, 5s, -each, 8, pool]}}")
 	w.run(0, "run", "--json").report().passed("worker", 22)
 	coolDowns := slices.DeleteFunc(logged[*event.Phase](w), func(p *event.Phase) bool { return p.Name != event.PhaseCooldown })
 	w.holds(len(coolDowns) > 1, "the cycles to resume after an early cool-down", coolDowns)
