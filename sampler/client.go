@@ -207,8 +207,8 @@ func usageOf(u proc.Usage) event.Usage {
 }
 
 // complete adds to a measurement what the client says of itself.
-func (c *client) complete(r *event.ClientReading, v *view) {
-	c.follow(v.now)
+func (c *client) complete(r *event.ClientReading, now float64) {
+	c.follow(now)
 	latest := c.progress.latest
 	r.Published, r.Consumed, r.Failed, r.Samples = latest.Published, latest.Consumed, latest.Failed, c.progress.count
 	if c.outputErr != nil && r.Unread == "" {
@@ -222,7 +222,11 @@ func (c *client) complete(r *event.ClientReading, v *view) {
 		r.Gauges = maps.Clone(scraped)
 		maps.Copy(r.Gauges, latest.Gauges)
 	}
-	if c.java != nil {
+}
+
+// readJVM adds the counters of the JVM that the latest measurement found, if any.
+func (c *client) readJVM(r *event.ClientReading) {
+	if c.java != nil && !r.Gone {
 		// A JVM whose counters tell nothing is judged like any other process.
 		r.JVM, _ = jvm.Read(c.java.id, c.java.perfData)
 	}

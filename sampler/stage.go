@@ -103,9 +103,8 @@ func (s *stage) read(read *event.Read) (*event.Reading, []fact) {
 	for i, c := range s.clients {
 		r := &reading.Clients[i]
 		*r = c.measure(v)
-		c.complete(r, v)
+		c.readJVM(r)
 		r.Unsettled = s.faulting || c.hits.latest() != nil
-		r.P50Ms, r.P99Ms = c.progress.takeLatencies()
 		if counted && !r.Gone {
 			c.look(v)
 			r.Connections = c.sockets.connections()
@@ -115,6 +114,14 @@ func (s *stage) read(read *event.Read) (*event.Reading, []fact) {
 		} else if read.Phase == event.PhaseCycling && !r.Unsettled && c.peak.passedBy(r, v.now) {
 			facts = append(facts, c.inventory(v, r, read.Phase, fmt.Sprint("high/", s.asked)))
 		}
+	}
+	// The counters come last. The event is dated when it is published, and
+	// those from the start of a slow reading would look like a stall.
+	now := s.env.Elapsed()
+	for i, c := range s.clients {
+		r := &reading.Clients[i]
+		c.complete(r, now)
+		r.P50Ms, r.P99Ms = c.progress.takeLatencies()
 		// Scraped after the reading, so that serving it shows in no count.
 		c.scraper.ask()
 	}

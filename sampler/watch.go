@@ -145,7 +145,8 @@ func (c *client) confirm(h *hit, v *view) (settled *event.ClientReading, missing
 		return nil, ""
 	}
 	if settled = h.settling.offer(c.measure(v), v.now); settled != nil {
-		c.complete(settled, v)
+		c.readJVM(settled)
+		c.complete(settled, v.now)
 		settled.Connections = c.sockets.connections()
 	}
 	return settled, ""

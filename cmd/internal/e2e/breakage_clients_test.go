@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -111,5 +112,12 @@ exec poolclient -files %[2]d`, processes-1, each)
 	w.start("run", "--json", "--cycles", "1", "--readings", "1").staysSmall().exits(0)
 	if held := *logged[*event.Verdict](w)[0].Clients[0].After.Descriptors; held < processes*each || held > processes*(each+20) {
 		t.Errorf("it was found to hold %d descriptors", held)
+	}
+	// The final reading is slow. Counters from its start would look like a stall by its end.
+	readings := slices.DeleteFunc(w.events(), func(e event.Event) bool { return e.Type != "reading" })
+	before, final := readings[len(readings)-2], readings[len(readings)-1]
+	published := func(e event.Event) int64 { return *e.Data.(*event.Reading).Clients[0].Published }
+	if gap := final.Elapsed - before.Elapsed; gap > 1 && published(final) == published(before) {
+		t.Errorf("the counter seems to have stood still for %.1f s", gap)
 	}
 }
