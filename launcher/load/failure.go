@@ -68,7 +68,7 @@ func (s *Slot) handle(ctx context.Context, cycle Cycle, start time.Duration, err
 		s.tally.record(succeeded, cycle.Due, start, Clock())
 		return
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, context.Canceled) && a.running.Err() != nil {
 		return // we cut the op short ourselves, which says nothing of the server
 	}
 

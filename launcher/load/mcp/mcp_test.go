@@ -145,6 +145,19 @@ func TestChurnRestartsOnlyWhenAsked(t *testing.T) {
 	}
 }
 
+func TestAStopInMidRestartIsNoFailure(t *testing.T) {
+	ending := filepath.Join(t.TempDir(), "ending")
+	lingers := fmt.Sprintf(`command=["sh", "-c", "\"$@\"; touch \"$0\"; sleep 1", %q, %q, "serve", %q]`, ending, os.Args[0], ending+".pids")
+	a := loadtest.Start(t, mcp.Driver, lingers, "churn=50ms", "restart=true", "threads=2", "rate=200")
+	testbed.Eventually(t, "the first server to end", func() bool {
+		_, err := os.Stat(ending)
+		return err == nil
+	})
+	if got := loadtest.Stop(t, a); got.State != load.Stopped || got.Failed != 0 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestAPlannedRestartLeavesNoBacklog(t *testing.T) {
 	const startup = 500 * time.Millisecond
 	slow := fmt.Sprintf(`command=["sh", "-c", "sleep %g; exec \"$@\"", "sh", %q, "serve", %q]`,
