@@ -143,9 +143,9 @@ const shortestSecret = 3
 
 // NewRedactor hides the given values, and the credentials of any URL.
 func NewRedactor(secrets []string) Redactor {
-	// Output is quoted by the line, so each line of a key counts by itself.
-	secrets = strings.FieldsFunc(strings.Join(secrets, "\n"), func(r rune) bool { return r == '\n' || r == '\r' })
-	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < shortestSecret })
+	// Output may come a line at a time, so each line of a key also counts by itself.
+	lines := strings.FieldsFunc(strings.Join(secrets, "\n"), func(r rune) bool { return r == '\n' || r == '\r' })
+	secrets = slices.DeleteFunc(append(lines, secrets...), func(s string) bool { return len(s) < shortestSecret })
 	// The longest first, so that a secret that holds another is hidden whole.
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	var pairs []string
