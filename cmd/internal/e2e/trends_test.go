@@ -2,27 +2,21 @@ package e2e
 
 import (
 	"encoding/json"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strconv"
-	"sync"
 	"testing"
 
 	"github.com/soakctl/soakctl/bus/event"
 	"github.com/soakctl/soakctl/deploy/testbed"
 )
 
-var buildLeaker = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-o", bin+"/", "./testdata/leaker").CombinedOutput()
-})
+var needLeaker = builtOnce("leaker", "./testdata/leaker")
 
 // leakerWorkspace is for a fast soak of leakers. The format and its arguments add to the file.
 func leakerWorkspace(t *testing.T, format string, args ...any) *workspace {
 	t.Helper()
-	if out, err := buildLeaker(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	needLeaker(t)
 	w := newWorkspace(t)
 	w.write("soak.yaml", "broker: tcp://%s\nfast: true\nwarmupSeconds: 2\n"+format, append([]any{testbed.Echo(t)}, args...)...)
 	return w
