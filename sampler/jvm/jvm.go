@@ -44,7 +44,7 @@ func Read(id proc.ID, path string) (*event.JVM, error) {
 		FullCollections: c["collector.1.invocations"] + c["collector.2.invocations"]/2,
 	}
 	if mappings, err := id.Mappings(); err == nil {
-		heap.HeapResidentKB = residentIn(mappings, c.reserved())
+		heap.HeapResidentKB = residentIn(withoutOverlaps(mappings), c.reserved())
 	}
 	return heap, nil
 }
@@ -59,6 +59,22 @@ func (c counters) reserved() uint64 {
 		young = 0
 	}
 	return uint64(young+old) / alignment * alignment
+}
+
+// withoutOverlaps prefers the later of two mappings that overlap. The list is no
+// snapshot, so one that merges with its neighbour meanwhile is listed over it.
+func withoutOverlaps(mappings []proc.Mapping) []proc.Mapping {
+	var kept []proc.Mapping
+	for _, m := range mappings {
+		for len(kept) > 0 && kept[len(kept)-1].From >= m.From {
+			kept = kept[:len(kept)-1]
+		}
+		if last := len(kept) - 1; last >= 0 {
+			kept[last].To = min(kept[last].To, m.From)
+		}
+		kept = append(kept, m)
+	}
+	return kept
 }
 
 // residentIn finds the heap, which the counters do not place: it is the lowest

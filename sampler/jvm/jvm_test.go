@@ -50,6 +50,16 @@ func TestRealJVMs(t *testing.T) {
 	}
 }
 
+func TestAHeapThatShrinksWhileItIsListedIsFound(t *testing.T) {
+	listed := []proc.Mapping{
+		{From: 100, To: 120, RSSKB: 20}, {From: 120, To: 130}, {From: 120, To: 140},
+		{From: 140, To: 160, RSSKB: 5}, {From: 150, To: 200},
+	}
+	if got := residentIn(withoutOverlaps(listed), 100); got == nil || *got != 25 {
+		t.Errorf("got %v, want 25", got)
+	}
+}
+
 func checkDamageIsSurvived(t *testing.T, path string) {
 	whole, err := os.ReadFile(path)
 	if err != nil {
