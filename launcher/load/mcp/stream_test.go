@@ -28,6 +28,8 @@ func callsToASlowEnder(t *testing.T, linger func(*http.Request)) (connections in
 	if got := loadtest.Run(t, mcp.Driver, "url="+s.URL, "cycles=30"); got.Published != 30 || got.Failed != 0 {
 		t.Fatalf("got %+v", got)
 	}
+	// The last call may have its answer before its handler has counted it.
+	s.Close()
 	for range peers.Range {
 		connections++
 	}
