@@ -30,3 +30,18 @@ func disconnected(c *client, v view) []event.Finding {
 	}
 	return []event.Finding{f}
 }
+
+// fewerConnections reports a client without counters that got back only some of
+// its connections. A pool that refills on demand does the same, so it is suspect.
+func fewerConnections(c *client, v view) []event.Finding {
+	t := &c.connections
+	if v != asRecorded || c.out() || c.progress.samples > 0 || c.recovery.count == 0 || len(t.opening) == 0 || len(t.closing) == 0 {
+		return nil
+	}
+	before, after := slices.Min(t.opening), slices.Max(t.closing)
+	if after == 0 || after >= before {
+		return nil
+	}
+	return []event.Finding{suspect(c.finding(event.Progress, "began with %s live connections and ends with %s: it may never have reopened the rest",
+		number(before), number(after)))}
+}

@@ -42,3 +42,20 @@ func TestAClientWithoutSamplesThatStaysDisconnected(t *testing.T) {
 		})
 	}
 }
+
+func TestAClientThatGetsBackOnlySomeConnections(t *testing.T) {
+	halved := func(samples bool) event.Verdict {
+		plan := endurancePlan()
+		plan.Clients[0].Samples = samples
+		return soak(plan, func(s *script, r *event.ClientReading) {
+			if !samples {
+				r.Published, r.Consumed, r.Samples = nil, nil, 0
+			}
+			if s.cycle == 0 {
+				*r.Connections = 2
+			}
+		})
+	}
+	expect(t, halved(false), "suspect progress fewer-connections")
+	expect(t, halved(true))
+}

@@ -151,3 +151,21 @@ func TestOneLowReadingDoesNotEndTheCoolDown(t *testing.T) {
 		t.Error("not clear after three")
 	}
 }
+
+func TestACoolDownWaitsForASlowCountersFirstMove(t *testing.T) {
+	s := begin(endurancePlan(), func(s *script, r *event.ClientReading) {
+		r.Published, r.Consumed = new(int64(s.now/20)), nil
+	})
+	s.read(event.PhaseBaseline, 3, 0.1)
+	s.cycles(1)
+	s.read(event.PhaseCooldown, 1, 0.1)
+	if s.Opinion(event.AskClear) {
+		t.Fatal("the cool-down may end before the counter has moved")
+	}
+	s.read(event.PhaseCooldown, 20, 1)
+	if !s.Opinion(event.AskClear) {
+		t.Error("the cool-down must go on after the counter has moved")
+	}
+	s.read(event.PhaseFinal, 3, 0.1)
+	expect(t, s.decide())
+}

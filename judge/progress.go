@@ -154,7 +154,7 @@ func (c *client) stall(k *counter, name string, v view) []event.Finding {
 	}
 	var f event.Finding
 	switch {
-	case k.moves == 0 && (stopped || c.concluded(v)):
+	case k.moves == 0 && (stopped || ended):
 		longest = k.pause
 		f = c.finding(event.Progress, "made no progress: its %s counter stayed at %d for the whole run (%s)", name, k.value, span(longest.seconds))
 	case stopped:

@@ -34,6 +34,7 @@ var rules = []rule{
 	{name: "running", check: running},
 	{name: "readable", check: readable},
 	{name: "children", check: childrenLive, gates: driftGate},
+	{name: "workers", check: workersLive, gates: cyclingGates},
 	{name: disturbedRule, check: disturbed},
 	{name: "recovers", check: recovering},
 	{name: "disconnected", check: disconnected, gates: cyclingGates},
@@ -49,6 +50,7 @@ var rules = []rule{
 	{name: "uncollected", check: uncollected, gates: cyclingGates, yields: true},
 	{name: "latency", check: slowing},
 	{name: "connections", check: extraConnections},
+	{name: "fewer-connections", check: fewerConnections, gates: cyclingGates, yields: true},
 	{name: "dial-storm", check: dialStorm},
 }
 

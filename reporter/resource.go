@@ -35,10 +35,12 @@ var resources = []resource{
 // ruleNotes has the notes of the rules that say something else than their kind
 // suggests. Their figures are not those of the kind's chart.
 var ruleNotes = map[string]string{
-	"readable":    "not measured",
-	"children":    "process gone",
-	"connections": "extra connections",
-	"dial-storm":  "dial storm",
+	"readable":          "not measured",
+	"children":          "process gone",
+	"workers":           "process gone",
+	"fewer-connections": "fewer connections",
+	"connections":       "extra connections",
+	"dial-storm":        "dial storm",
 }
 
 // isGrowth reports whether a finding, and so its limit, is about the level of a resource or a gauge.
