@@ -43,10 +43,13 @@ func commandProgram(plan *event.Plan) string {
 
 func strikeCommand(ctx context.Context, r *round) error {
 	r.begin()
-	if err := runCommand(ctx, r.Plan); err != nil {
-		r.note(fmt.Errorf("faultCommand %s: %w", filepath.Base(commandProgram(r.Plan)), err))
-	}
+	err := runCommand(ctx, r.Plan)
 	r.countRemaining(ctx)
+	if err != nil {
+		// A connection that goes now may be one that the client renews by itself.
+		r.note(fmt.Errorf("faultCommand %s: %w", filepath.Base(commandProgram(r.Plan)), err))
+		return nil
+	}
 	r.hitVanished(ctx, func(*target) bool { return true })
 	return nil
 }

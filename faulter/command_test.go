@@ -45,6 +45,17 @@ func TestAFailedCommandIsRecordedWithoutSecrets(t *testing.T) {
 	equal(t, "is short", len(failure) < 2*tailLength, true)
 }
 
+func TestAFailedCommandHitsNothing(t *testing.T) {
+	redis := testbed.Redis(t)
+	plan := planFor(t, redis.URL, event.FaultCommand)
+	plan.Faults.Command = []string{"sh", "-c", `"$0" -u "$SOAK_BROKER" CLIENT KILL TYPE normal; exit 1`, testbed.Need(t, "redis-cli", "sudo apt-get install redis-tools")}
+	r := newRig(t, plan)
+	a := r.launch("a")
+	gone := a.open("dial", redis.Addr)
+	equal(t, "hits", r.fault(event.FaultCommand).Hits[0].Connections, 0)
+	a.sees("read", gone, "EOF")
+}
+
 func TestACommandsGroupIsKilledAtItsTimeLimit(t *testing.T) {
 	plan := scriptPlan(t, `sleep 600 & echo $! > child; wait`)
 	plan.Faults.CommandSeconds = 0.2
