@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"runtime"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -50,6 +51,7 @@ type keeper struct {
 	// running is by the pid of the first process, until that is reaped.
 	running map[int]*load
 	guard   guard
+	built   atomic.Bool
 	// turn is the next load whose output is looked at.
 	turn int
 }
@@ -84,14 +86,16 @@ func Main() int {
 	if k.record(journal.Entry{Keeper: &journal.Keeper{ID: k.self, Boot: journal.Boot(), Owner: orders.Owner, Address: address}}) != nil {
 		return 2
 	}
-	if !orders.Outlive {
-		go func() {
-			for orders.Owner.Alive() {
-				time.Sleep(ownerTick)
-			}
+	go func() {
+		// Builds end with their owner in any case, or their loads would start with nobody waiting.
+		free := func() bool { return orders.Outlive && k.built.Load() }
+		for !free() && orders.Owner.Alive() {
+			time.Sleep(ownerTick)
+		}
+		if !free() {
 			halt()
-		}()
-	}
+		}
+	}()
 	if failure := k.launch(ctx, orders.Loads); failure != nil {
 		_ = k.record(journal.Entry{Failed: failure})
 		halt()

@@ -30,6 +30,7 @@ func (k *keeper) launch(ctx context.Context, orders []Order) *journal.Failure {
 			return &journal.Failure{Client: order.Client, Reason: "could not be built: " + err.Error(), Build: true}
 		}
 	}
+	k.built.Store(true)
 	// Only now, so that a build's own server, such as Gradle's, is not taken for a load's orphan.
 	adoptOrphans()
 	round := time.Now()

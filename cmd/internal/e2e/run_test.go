@@ -152,6 +152,15 @@ func TestStandingLoadsAreAdoptedAndKept(t *testing.T) {
 	w.awaitQuiet()
 }
 
+func TestABuildEndsWithAKilledLoadsUp(t *testing.T) {
+	t.Parallel()
+	w := echoWorkspace(t, "launch: {one: {build: [sh, -c, 'sleep 600 & touch begun; wait'], command: [echoclient]}}")
+	up := w.start("loads", "up")
+	w.awaitFile("begun")
+	up.signal(syscall.SIGKILL).exits(-1)
+	w.awaitQuiet()
+}
+
 func TestAMissingOrMismatchedStageIsNamed(t *testing.T) {
 	t.Parallel()
 	w := echoWorkspace(t, oneClient)
