@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -16,9 +17,11 @@ const hidden = "***"
 const quoted = `"((?:[^"\\]|\\.)*)"|'([^']*)'`
 
 var (
-	secretName = regexp.MustCompile(`(?i)pass(word|wd|phrase)?($|[^a-z])|secret|token|credential|authorization|cookie|(api|access|private)[-_]?key|(^|[-_])(key|auth|pwd)$`)
+	secretName = regexp.MustCompile(`(?i)pass(word|wd|phrase)?($|[^a-z])|secret|token|credential|authorization|cookie|(api|access|private)[-_.]?key|(^|[-_.])(key|auth|pwd)$`)
 	// Greedy up to the last "@", because people leave that sign unescaped in passwords.
 	urlCredentials = regexp.MustCompile(`(?i)([a-z][a-z0-9+.-]*://)([^\s/"]+)@`)
+	// The form of Go's MySQL driver, which has no scheme.
+	dsnCredentials = regexp.MustCompile(`[\w.-]+:(\S+)@(?:tcp|unix)\(`)
 	// A name before its value, as in a flag, a query, a header or a JSON object.
 	assignment = regexp.MustCompile(`([\w.-]+)["']?(?:=|:\s*)`)
 	// The value of these headers has spaces in it, and ends with the credential.
@@ -76,6 +79,9 @@ func SecretsIn(words ...string) []string {
 			password := match[2][strings.Index(match[2], ":")+1:]
 			plain, _ := url.PathUnescape(password)
 			secrets = append(secrets, password, plain)
+		}
+		if match := dsnCredentials.FindStringSubmatch(word); match != nil {
+			secrets = append(secrets, match[1])
 		}
 		secrets = append(secrets, assignedSecrets(word)...)
 		for _, inner := range [][]string{strings.FieldsFunc(word, isBlankOrQuote), innerWords(word)} {
@@ -146,6 +152,12 @@ func NewRedactor(secrets []string) Redactor {
 	// Output may come a line at a time, so each line of a key also counts by itself.
 	lines := strings.FieldsFunc(strings.Join(secrets, "\n"), func(r rune) bool { return r == '\n' || r == '\r' })
 	secrets = slices.DeleteFunc(append(lines, secrets...), func(s string) bool { return len(s) < shortestSecret })
+	// A structured log prints them escaped.
+	for _, secret := range secrets {
+		for _, escaped := range []string{strconv.Quote(secret), strconv.QuoteToASCII(secret)} {
+			secrets = append(secrets, escaped[1:len(escaped)-1])
+		}
+	}
 	// The longest first, so that a secret that holds another is hidden whole.
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	var pairs []string

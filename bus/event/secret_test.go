@@ -28,6 +28,8 @@ func TestASecretIsHiddenWholeHoweverItIsWritten(t *testing.T) {
 		{"hunter2", command("sshpass", "-p", "hunter2", "ssh", "-p", "visible")},
 		{"correct horse", command("sh", "-c", `mosquitto_sub -P 'correct horse' -p visible`)},
 		{"hunter2", command("curl", "--user-agent", "a:visible", "--user", "me:hunter2")},
+		{"hunter2", command("java", "-Dapi.key=hunter2", "visible")},
+		{"hunter2", command("serve", "--dsn=app:hunter2@tcp(visible:3306)/orders")},
 	} {
 		plan := &Plan{Clients: []Client{c.client}}
 		before, _ := Encode(Event{Data: plan})
@@ -53,5 +55,12 @@ func TestAShortFlagIsAPasswordOnlyForItsProgram(t *testing.T) {
 		if got := SecretsIn(words...); len(got) > 0 {
 			t.Errorf("%q has the secrets %q", words, got)
 		}
+	}
+}
+
+func TestASecretIsHiddenInsideJSON(t *testing.T) {
+	r := NewRedactor(SecretsIn("redis://me:gr%C3%BC%22n@host"))
+	if got := r.Redact(`{"a":"grü\"n","b":"gr\u00fc\"n"}`); got != `{"a":"***","b":"***"}` {
+		t.Errorf("got %s", got)
 	}
 }

@@ -40,6 +40,9 @@ func Read(file io.Reader) (*yaml.Node, error) {
 			return &yaml.Node{Kind: yaml.MappingNode}, nil
 		case errors.Is(err, io.EOF):
 			return new(expander).expand(root, 0)
+		case err != nil && strings.Contains(err.Error(), "unknown anchor"):
+			// YAML's own message quotes the value, which may be a password.
+			return nil, errors.New("a value starts with * and names no anchor above it: put it in quotes, or correct the name")
 		case err != nil:
 			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: ") + hint(err, text))
 		case IsNull(document.Content[0]):

@@ -43,6 +43,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"a: 1\na: 2", `line 2: "a" is already set on line 1`},
 		{"a: 1\n---\nb: 2", "line 2: a second YAML document"},
 		{"a: {{Hash()}}", "needs quotes"},
+		{"password: *hunter2", "starts with * and names no anchor"},
 		{"a: {<<: 1}", "merges only maps"},
 		{"a: caf\xe9 au lait", "save the file as UTF-8"},
 		{"a\x00:\x00 \x001\x00", "save the file as UTF-8"},

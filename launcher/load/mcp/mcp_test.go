@@ -181,6 +181,7 @@ func TestServersThatCannotStart(t *testing.T) {
 	for command, want := range map[string]string{
 		"./no-such-server":                       "no such file",
 		`sh -c 'echo bad config >&2; exit 3'`:    "(exit status 3); its last output: bad config",
+		`sh -c 'echo $1 >&2' --password hunter2`: "its last output: ***",
 		`sh -c 'echo Welcome; exec cat >&2'`:     "carries no more JSON-RPC",
 		`sh -c 'exec 3>&1; exec cat >/dev/null'`: "did not answer the handshake",
 	} {

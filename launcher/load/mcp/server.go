@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/soakctl/soakctl/bus/event"
 	"github.com/soakctl/soakctl/launcher/load"
 )
 
@@ -20,8 +21,8 @@ const (
 	moment = 200 * time.Millisecond
 	// politeness is how long the server gets to obey the end of its input, and then TERM.
 	politeness = 2 * time.Second
-	// tailBytes is how much of the server's output is kept.
-	tailBytes = 2000
+	// tailBytes is how much of the server's output is quoted. More is kept, so that the cut splits no secret.
+	tailBytes, keptBytes = 2000, 8000
 )
 
 // server is our child. If it ends unasked, the activity fails.
@@ -43,6 +44,7 @@ func startServer(command []string, stdio bool, timeout time.Duration, setup *loa
 		cmd: exec.Command(command[0], command[1:]...), setup: setup,
 		asked: make(chan struct{}), exited: make(chan struct{}), settled: make(chan struct{}),
 	}
+	s.output.redactor = event.NewRedactor(append(event.SecretsIn(command...), event.InheritedSecrets(os.Environ())...))
 	s.cmd.SysProcAttr = childAttributes()
 	s.cmd.Stdout, s.cmd.Stderr = &s.output, &s.output
 	s.cmd.WaitDelay = moment // a grandchild may hold its output open
@@ -152,15 +154,16 @@ func within(d time.Duration, done <-chan struct{}) bool {
 
 // tail keeps the end of what is written to it.
 type tail struct {
-	mu   sync.Mutex
-	text []byte
+	redactor event.Redactor
+	mu       sync.Mutex
+	text     []byte
 }
 
 func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.text = append(t.text, p[max(0, len(p)-tailBytes):]...)
-	t.text = slices.Delete(t.text, 0, max(0, len(t.text)-tailBytes))
+	t.text = append(t.text, p[max(0, len(p)-keptBytes):]...)
+	t.text = slices.Delete(t.text, 0, max(0, len(t.text)-keptBytes))
 	return len(p), nil
 }
 
@@ -168,8 +171,8 @@ func (t *tail) Write(p []byte) (int, error) {
 func (t *tail) quote() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	text := strings.TrimSpace(string(t.text))
-	if text == "" {
+	text := t.redactor.Redact(string(t.text))
+	if text = strings.TrimSpace(text[max(0, len(text)-tailBytes):]); text == "" {
 		return ""
 	}
 	return "; its last output: " + strings.ReplaceAll(text, "\n", " | ")
