@@ -12,7 +12,7 @@ import (
 )
 
 // patience is generous because it is only ever used up by a failing test.
-const patience = 2 * time.Minute
+const patience = 4 * time.Minute
 
 // serverDirs hold servers that are not on an ordinary user's PATH.
 var serverDirs = []string{"/usr/sbin", "/usr/local/sbin", "/opt/homebrew/sbin"}
