@@ -52,10 +52,14 @@ func drift(c *client, v view) []event.Finding {
 		if !read || !limited {
 			continue
 		}
+		late, surged := r.track.surge(e, c.margin(r))
 		var f event.Finding
 		switch {
+		case surged && e.after <= limit && late.after > limit && !c.passingChildren(r, late):
+			e = late
+			f = growth{client: c, resource: r, ends: e}.breach(limit, words+", too late in the run to tell a step from a leak")
 		case e.after > limit && c.moved(r, e, 1) && !c.passingChildren(r, e):
-			f = c.growthOf(r, e).breach(limit, words)
+			f = c.growthAlong(r.track.withoutDip(e), r, e).breach(limit, words)
 		case r.kind == event.Threads && e.after < e.before-float64(c.plan.Limits.Threads) && c.moved(r, e, -1):
 			f = c.lostThreads(r, e)
 		default:
@@ -68,6 +72,14 @@ func drift(c *client, v view) []event.Finding {
 		found = append(found, f)
 	}
 	return found
+}
+
+// margin is the factor by which a reading is plainly above another.
+func (c *client) margin(r resource) float64 {
+	if r.isMemory() {
+		return c.plan.Limits.MemoryFactor
+	}
+	return 1
 }
 
 func (c *client) lostThreads(r resource, e ends) event.Finding {
@@ -87,7 +99,7 @@ func (c *client) moved(r resource, e ends, sign float64) bool {
 	case c.plan.Schedule.Readings == 1:
 		return true
 	case r.isMemory():
-		return !r.track.swings.Noisy() || apart(e.closing, e.opening, 1)
+		return !r.track.swings.Noisy() || apart(e.closing, e.opening, 1) || apartBarOne(e.closing, e.opening, c.margin(r))
 	}
 	points := slices.Clone(r.track.course.Points())
 	for i := range points {
@@ -166,7 +178,7 @@ func (c *client) driftShortfall() string {
 		return fmt.Sprintf("%s has %s after the warm-up and %d in all, and the drift gate needs %d and %d: lengthen the run, shorten the warm-up or read more often",
 			c.spec.Name, plural(c.life.steady, "reading", "readings"), c.life.readings, need, max(need, leastReadings))
 	}
-	if (c.instrument() || c.churns()) && slices.ContainsFunc(c.family.lines, c.unjudged) {
+	if c.serverUnjudged() {
 		return fmt.Sprintf("%s replaced its server before any lifetime had %d readings, so nothing shows that the server is clean: read more often, or churn less often",
 			c.spec.Name, lifetimeReadings)
 	}

@@ -69,6 +69,18 @@ func TestDrift(t *testing.T) {
 	busy := func(alter func(float64, tree)) func(float64, tree) {
 		return func(now float64, t tree) { alter(now, t); *t.LagMs += 10 }
 	}
+	night := func(p *event.Plan) {
+		p.Schedule = event.Schedule{DurationSeconds: 21_600, WarmupSeconds: 600, SampleSeconds: 30}
+	}
+	closely := func(p *event.Plan) { churning(p); p.Schedule.SampleSeconds = 1 }
+	// pauses has no call answered in the last five seconds of each lifetime.
+	pauses := func(timeouts int64) func(float64, tree) {
+		return func(now float64, t tree) {
+			lifetimes := int64(now / 15)
+			*t.Consumed, *t.Failed = 1000*lifetimes+100*int64(min(churn(now, t), 10)), timeouts*lifetimes
+			*t.Published = *t.Consumed
+		}
+	}
 	dies := func(at float64) func(float64, tree) {
 		return func(now float64, t tree) {
 			if now > at {
@@ -150,6 +162,38 @@ func TestDrift(t *testing.T) {
 			*t.child.Descriptors += 2 * int64(churn(now, t)/10)
 		}},
 		{name: "one slow window", alter: spike},
+		{
+			name: "slows down, bar one fast window", want: []string{"failed latency latency"},
+			alter: func(now float64, t tree) { *t.P99Ms += 50 * float64(at(now, 40, 45, 50, 55)) },
+		},
+		{
+			name: "a p99 that is all noise", want: []string{"suspect latency latency"}, says: "varies too much",
+			alter: func(now float64, t tree) { *t.P99Ms += 4 * float64(at(now, 15, 30, 50, 60)) },
+		},
+		{
+			name: "a leak with one low last reading", want: []string{"failed memory drift"}, says: "720000kB per hour",
+			alter: func(now float64, t tree) { *t.child.RSSKB += int64(200*now) * (1 - at(now, 60)) },
+		},
+		{
+			name: "a runaway in a night's last minutes", plan: night, want: []string{"failed descriptors drift"}, says: "too late in the run",
+			alter: func(now float64, t tree) { *t.child.Descriptors += int64(max(0, now-21_300)) },
+		},
+		{name: "one high reading at a night's end", plan: night, alter: func(now float64, t tree) { *t.child.Descriptors += 9 * at(now, 21_600) }},
+		{
+			name: "a night ends high in a collector's tooth", plan: night,
+			alter: func(now float64, t tree) { *t.child.RSSKB += int64(40 * max(0, math.Mod(now-30, 3600)-3300)) },
+		},
+		{name: "a server that starts a helper for each call", alter: func(now float64, t tree) {
+			t.Processes, t.Tree = 3, append(t.Tree, event.Process{PID: 100 + int(now), Name: "sleep", Usage: usage(900, 3, 1)})
+		}},
+		{name: "a server that is not watched", alter: dies(0), want: []string{"suspect liveness server"}},
+		{
+			name: "a cMCP driver's server dies before the first reading", alter: dies(0), want: []string{"failed liveness server"},
+			plan: func(p *event.Plan) { own(p); p.Clients[0].Command = []string{"tests/soak/soak_driver"} },
+		},
+		{name: "a load with no server", plan: own, alter: dies(0)},
+		{name: "a hang in each lifetime", plan: closely, alter: pauses(1), want: []string{"failed progress hanging"}, says: "hung 3 times"},
+		{name: "a slow start of each lifetime", plan: closely, alter: pauses(0)},
 		{name: "one slow window, row against row", plan: rowAgainstRow, alter: spike, want: []string{"failed latency latency"}},
 		{
 			name: "slows down", want: []string{"failed latency latency"}, says: "change of regime at 40s",
@@ -246,4 +290,12 @@ func TestASteadyLoadThatStopsReportingLatencyIsNotClean(t *testing.T) {
 	expect(t, until(5), "suspect latency readable")
 	expect(t, until(30), "suspect latency readable")
 	expect(t, until(60))
+}
+
+func TestTheLoadEnginesEndNamesItsCause(t *testing.T) {
+	s := steady(driftPlan(), nil)
+	s.emit(&event.Exited{Client: name, Code: new(1), Tail: []string{"the server died (exit status 3)", `{"published":9}`}})
+	v := s.decide()
+	expect(t, v, "failed liveness running")
+	says(t, v.Findings[0], "the load engine exited with status 1", ": the server died (exit status 3)")
 }

@@ -18,9 +18,12 @@ type growth struct {
 }
 
 func (c *client) growthOf(r resource, e ends) growth {
+	return c.growthAlong(trend.Course{Points: r.track.course.Points(), Final: slices.Min(e.closing), Cooled: !c.drifting()}, r, e)
+}
+
+func (c *client) growthAlong(course trend.Course, r resource, e ends) growth {
 	scale := r.scale(c, e.before)
-	fit := trend.Analyse(trend.Course{Points: r.track.course.Points(), Final: slices.Min(e.closing), Cooled: !c.drifting()}, scale)
-	return growth{client: c, resource: r, ends: e, fit: fit, material: scale.Material}
+	return growth{client: c, resource: r, ends: e, fit: trend.Analyse(course, scale), material: scale.Material}
 }
 
 func (c *client) growths(resources []resource, v view) []growth {

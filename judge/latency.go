@@ -41,23 +41,21 @@ func (c *client) latencyLevel() *event.Level {
 	return level
 }
 
-// apart reports whether one stretch lies above another times a factor, bar a
-// stray fifth of each. Where a figure is noisy, medians alone can differ by luck.
-func apart(upper, lower []float64, factor float64) bool {
-	return trend.Quantile(upper, 0.2) > factor*trend.Quantile(lower, 0.8)
-}
-
 // slowing fails a client whose p99 ends above its limit, and says whether it
 // crept there or changed regime.
 func slowing(c *client, v view) []event.Finding {
 	factor := c.plan.Limits.LatencyFactor
 	e, ok := c.latency.ends(c.run, v)
 	limit := factor * e.before
-	if !ok || factor == 0 || v == asHeld || len(c.latency.closing) == 0 || e.after <= limit || !apart(e.closing, e.opening, math.Sqrt(factor)) {
+	if !ok || factor == 0 || v == asHeld || len(c.latency.closing) == 0 || e.after <= limit {
 		return nil
 	}
 	f := c.finding(event.Latency, "p99 latency rose from %sms to %sms, more than %gx the baseline", number(e.before), number(e.after), factor)
 	f.Limit = &limit
+	if !apart(e.closing, e.opening, math.Sqrt(factor)) && !apartBarOne(e.closing, e.opening, factor*factor) {
+		f.Message += ", but it varies too much to tell that from chance"
+		return []event.Finding{suspect(f)}
+	}
 
 	// Latency's noise is in proportion to its level.
 	var logs []trend.Point

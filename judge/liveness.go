@@ -2,6 +2,8 @@ package judge
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/soakctl/soakctl/bus/event"
 )
@@ -87,7 +89,11 @@ func running(c *client, _ view) []event.Finding {
 	if c.faulted() && at.cycle > 0 {
 		when += fmt.Sprintf(", after cycle %d", at.cycle)
 	}
-	f := c.since(c.finding(event.Liveness, "was not running at the end: it %s %s", ending(exit), when), at)
+	who, why := "it", ""
+	if c.instrument() && exit != nil && exit.Code != nil {
+		who, why = "the load engine", lastMessage(exit.Tail)
+	}
+	f := c.since(c.finding(event.Liveness, "was not running at the end: %s %s %s%s", who, ending(exit), when, because(why)), at)
 	if c.drifting() {
 		f.Process = event.Parent
 	}
@@ -99,6 +105,16 @@ func running(c *client, _ view) []event.Finding {
 		return []event.Finding{f}
 	}
 	return []event.Finding{f, c.since(c.finding(exit.Exhausted, "was stopped before it exhausted the machine%s", because(exit.Guard)), at)}
+}
+
+// lastMessage gives the last line that is no sample, where the engine says why it stopped.
+func lastMessage(tail []string) string {
+	for _, line := range slices.Backward(tail) {
+		if !strings.HasPrefix(line, "{") {
+			return line
+		}
+	}
+	return ""
 }
 
 func ending(exit *event.Exited) string {

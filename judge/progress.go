@@ -18,6 +18,7 @@ type progress struct {
 	// readings that brought a new one.
 	samples int64
 	fresh   int
+	hangs   hangs
 }
 
 // counter follows one cumulative counter.
@@ -56,9 +57,13 @@ func (p *progress) read(r *event.ClientReading, at moment, where place, silenced
 	if p.samples = r.Samples; fresh {
 		p.fresh++
 	}
+	waiting := p.consumed.pause
 	p.published.read(r.Published, at, p.watched, fresh)
 	p.consumed.read(r.Consumed, at, p.watched, fresh)
 	p.failed.read(r.Failed, at, p.watched, fresh)
+	if p.consumed.pause.value != waiting.value {
+		p.hangs.resume(waiting, p.failed.total)
+	}
 }
 
 func (k *counter) read(value *int64, at moment, watched float64, fresh bool) {

@@ -36,6 +36,7 @@ var resources = []resource{
 // suggests. Their figures are not those of the kind's chart.
 var ruleNotes = map[string]string{
 	"readable":          "not measured",
+	"server":            "not measured",
 	"children":          "process gone",
 	"workers":           "process gone",
 	"fewer-connections": "fewer connections",
