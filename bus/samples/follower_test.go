@@ -159,6 +159,17 @@ func TestAHundredMegabyteLine(t *testing.T) {
 	o.expect(2)
 }
 
+func TestACSVMayHaveAnotherCaseOrSeparator(t *testing.T) {
+	const clean = csvHeader + "2.5,2044,8,2,2072,5,6,100,60,3000\n"
+	for _, text := range []string{strings.ToUpper(clean), strings.ReplaceAll(clean, ",", "\t"), strings.NewReplacer(",", ";", ".", ",").Replace(clean)} {
+		o := newOutput(t)
+		o.print(text)
+		if got := o.next(); len(got) != 1 || *got[0].P99Ms != 3 || *got[0].PublishRate != 40 {
+			t.Errorf("%q gives %+v", text, got)
+		}
+	}
+}
+
 func TestCSVRowsAreSamples(t *testing.T) {
 	o := newOutput(t)
 	o.print("banner\n" + csvHeader + "5,2044,8,2,2072,5,6,100,60,3000\n10,2108,8,2,2080,5,6,50,29,4")

@@ -93,7 +93,7 @@ func (s *scanner) finish(block []byte, last int, start int64, old cursor) cursor
 // search considers whole lines, the last first.
 func (s *scanner) search(lines []byte) {
 	counters := namesCounter(lines)
-	if !counters && !bytes.Contains(lines, comma) {
+	if !counters && !hasColumns(lines) {
 		return
 	}
 	before := len(s.found)

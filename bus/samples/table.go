@@ -11,14 +11,24 @@ import (
 // csvColumns is the number of columns in cMCP's CSV.
 const csvColumns = 10
 
-var comma = []byte(",")
+// separators are a spreadsheet's too. A comma comes last, as beside the others it is a decimal sign.
+const separators = "\t;,"
 
 // looksLikeRecord reports whether the line may be that CSV's header or one of its rows.
 func looksLikeRecord(line []byte) bool {
-	return hasColumns(line) && (len(bytes.Trim(line, "0123456789,-. ")) == 0 || bytes.Contains(line, []byte("elapsed_s")))
+	return hasColumns(line) && (len(bytes.Trim(line, "0123456789-. "+separators)) == 0 || bytes.Contains(bytes.ToLower(line), []byte("elapsed_s")))
 }
 
-func hasColumns(line []byte) bool { return bytes.Count(line, comma) >= csvColumns-1 }
+func hasColumns(text []byte) bool { return separatorOf(text) != "" }
+
+func separatorOf(text []byte) string {
+	for i := range len(separators) {
+		if bytes.Count(text, []byte{separators[i]}) >= csvColumns-1 {
+			return separators[i : i+1]
+		}
+	}
+	return ""
+}
 
 // table turns the rows of cMCP's CSV into samples. Rows count only after their
 // header, as any program might print ten numbers.
@@ -30,7 +40,7 @@ type table struct {
 }
 
 func (t *table) add(record []byte) (event.Sample, bool) {
-	fields := strings.Split(strings.ReplaceAll(string(record), " ", ""), ",")
+	fields := strings.Split(strings.ToLower(strings.ReplaceAll(string(record), " ", "")), separatorOf(record))
 	if slices.Contains(fields, "elapsed_s") && slices.Contains(fields, "calls") {
 		*t = table{columns: fields, calls: t.calls}
 		return event.Sample{}, false
@@ -40,7 +50,7 @@ func (t *table) add(record []byte) (event.Sample, bool) {
 	}
 	field := func(name string) value {
 		if i := slices.Index(t.columns, name); i >= 0 {
-			return value(fields[i])
+			return value(strings.Replace(fields[i], ",", ".", 1))
 		}
 		return nil
 	}
