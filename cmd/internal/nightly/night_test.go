@@ -35,9 +35,9 @@ func TestACommandsOutputIsLoggedWithoutSecrets(t *testing.T) {
 		OnFailure: []string{"curl", "https://chat.example/T0/unguessable"},
 	}}
 	const script = `printf 'with inher'; sleep 0.1; echo ited and hunter2; echo first-half; echo and second-half
-		printf 'no route to https://chat.example/T0/unguessable'`
+		printf '\033[2Jno route to https://chat.example/T0/unguessable'`
 	must(t, r.command(t.Context(), []string{"sh", "-c", script}, "build"))
-	if want := "$ build\nwith *** and ***\n***\nand ***\nno route to ***\n"; log.String() != want {
+	if want := "$ build\nwith *** and ***\n***\nand ***\n\\x1b[2Jno route to ***\n"; log.String() != want {
 		t.Errorf("got %q, want %q", &log, want)
 	}
 }

@@ -2,7 +2,7 @@ package nightly
 
 import (
 	"bytes"
-	"fmt"
+	"strings"
 
 	"github.com/soakctl/soakctl/bus/event"
 )
@@ -23,7 +23,8 @@ func (t *transcript) Write(p []byte) (int, error) {
 		return len(p), nil
 	}
 	if end := bytes.LastIndexByte(kept, '\n') + 1; end > 0 {
-		fmt.Fprint(t.to, t.redactor.Redact(string(append(t.unended, kept[:end]...))))
+		lines := t.redactor.Redact(string(append(t.unended, kept[:end]...)))
+		t.to.say("%s", strings.TrimSuffix(strings.ReplaceAll(lines, "\r\n", "\n"), "\n"))
 		t.unended = append(t.unended[:0], kept[end:]...)
 	} else {
 		t.unended = append(t.unended, kept...)
