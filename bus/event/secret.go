@@ -154,6 +154,7 @@ func NewRedactor(secrets []string) Redactor {
 	secrets = slices.DeleteFunc(append(lines, secrets...), func(s string) bool { return len(s) < shortestSecret })
 	// A structured log prints them escaped.
 	for _, secret := range secrets {
+		secrets = append(secrets, strings.ReplaceAll(secret, `\`, `\\`))
 		for _, escaped := range []string{strconv.Quote(secret), strconv.QuoteToASCII(secret)} {
 			secrets = append(secrets, escaped[1:len(escaped)-1])
 		}

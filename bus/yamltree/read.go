@@ -93,6 +93,10 @@ func (e *expander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 		return nil, errorAt(node, "values are nested more than %d deep", maxDepth)
 	case node.Kind == yaml.AliasNode:
 		return e.expand(node.Alias, depth+1)
+	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
+		return nil, errorAt(node, "YAML takes a value that starts with ! for a tag: put it in quotes")
+	case node.Anchor != "" && IsNull(node) && node.Value == "":
+		return nil, errorAt(node, "YAML takes a value that starts with & for an anchor: put it in quotes")
 	}
 	copied := *node
 	copied.Anchor, copied.Content = "", nil
@@ -117,6 +121,8 @@ func resolveKeys(mapping *yaml.Node) error {
 		switch line, doubled := lines[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
 			return errorAt(key, "a key must be a name, and a value that starts with { needs quotes")
+		case mapping.Style&yaml.FlowStyle != 0 && key.Style == 0 && strings.Contains(key.Value, ":") && IsNull(value) && value.Value == "":
+			return errorAt(key, "a key needs a space after its colon")
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.ShortTag() == "!!merge":

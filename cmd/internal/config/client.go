@@ -194,7 +194,9 @@ func (r *resolver) client(name string, launch Launch) (event.Client, error) {
 	}
 	for variable, value := range launch.Env {
 		if variable == "" || strings.ContainsAny(variable, "=\x00") {
-			return client, fmt.Errorf("launch.%s.env: %q cannot name a variable", name, variable)
+			// What follows the sign may be a password.
+			before, _, _ := strings.Cut(variable, "=")
+			return client, fmt.Errorf("launch.%s.env: the key that starts with %q cannot name a variable: write NAME: value", name, before)
 		}
 		client.Env[variable] = fill.Replace(value)
 	}
