@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -94,7 +95,7 @@ func (p *Proxy) stall(l *link) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		l.idle = false
-		if !errors.Is(err, os.ErrDeadlineExceeded) || l.state != silent || p.greets {
+		if !errors.Is(err, os.ErrDeadlineExceeded) || l.state != silent || p.greets || hasInput(l.client) {
 			go p.outwait(l)
 			return
 		}
@@ -103,6 +104,17 @@ func (p *Proxy) stall(l *link) {
 		_ = l.client.SetReadDeadline(time.Time{})
 		p.connect(l)
 	})
+}
+
+// hasInput finds the bytes of a read whose deadline passed before it was woken.
+func hasInput(conn *net.TCPConn) (waiting bool) {
+	if raw, err := conn.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			n, _, _ := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
+			waiting = n > 0
+		})
+	}
+	return waiting
 }
 
 // attach reports false where a fault came during the dial.

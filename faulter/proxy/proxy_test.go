@@ -192,6 +192,23 @@ func TestAStallHoldsAnIdleConnectionOnlyIfAGreetingIsDue(t *testing.T) {
 	staysSilent(t, stalled(p))
 }
 
+func TestAStallHoldsAConnectionThatSpokeJustBeforeItsEnd(t *testing.T) {
+	p := open(t, testbed.Echo(t), 8)
+	for range 200 {
+		p.Cut(Reset, Stall)
+		conn := dial(t, p)
+		holds(t, p, 1)
+		_, err := conn.Write([]byte{1})
+		sees(t, err, nil)
+		sees(t, p.Restore(), nil)
+		if len(p.Silent()) != 1 {
+			t.Fatalf("live %v, silent %v", p.Live(), p.Silent())
+		}
+		_ = conn.Close()
+		holds(t, p, 0)
+	}
+}
+
 func TestSilenceLastsUntilTheClientGivesUp(t *testing.T) {
 	upstream, ends := watched(t)
 	p := open(t, upstream, 8)
