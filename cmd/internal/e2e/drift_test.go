@@ -111,6 +111,8 @@ func TestNightlySmokeTestAgainstTheOfficialServer(t *testing.T) {
 	w.env = append(w.env, "SOAK_DURATION=60", "SOAK_WARMUP=10", "SOAK_INTERVAL=5", "SOAK_NIGHTLY_REBUILD=0")
 	if !*fullSmoke {
 		w.env = append(w.env, "SOAK_DURATION=7", "SOAK_WARMUP=3", "SOAK_INTERVAL=0.5")
+		// A Go server opens its poller at its first collection, which must come within this short warm-up too.
+		w.env = append(w.env, "GOGC=10")
 		call, args = call+", rate: 150, samples: 2", append(args, "--latency-factor", "0")
 	}
 	w.write("soak.yaml", `
