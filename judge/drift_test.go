@@ -186,6 +186,12 @@ func TestDrift(t *testing.T) {
 		{name: "a server that starts a helper for each call", alter: func(now float64, t tree) {
 			t.Processes, t.Tree = 3, append(t.Tree, event.Process{PID: 100 + int(now), Name: "sleep", Usage: usage(900, 3, 1)})
 		}},
+		{
+			name: "short lifetimes under a large supervisor", plan: churning, want: []string{"suspect liveness lifetimes"},
+			alter: func(now float64, t tree) {
+				t.Processes, t.Tree = 3, append(t.Tree, event.Process{PID: 100 + int(now/10), Name: "small", Usage: usage(2000, 5, 4)})
+			},
+		},
 		{name: "a server that is not watched", alter: dies(0), want: []string{"suspect liveness server"}},
 		{
 			name: "a cMCP driver's server dies before the first reading", alter: dies(0), want: []string{"failed liveness server"},
@@ -255,7 +261,11 @@ func TestDriftWithTooLittleEvidenceIsIncomplete(t *testing.T) {
 	short := driftPlan()
 	short.Schedule.WarmupSeconds = 50
 	for name, s := range map[string]*script{
-		"a long warm-up":  steady(short, nil),
+		"a long warm-up": steady(short, nil),
+		"short lifetimes under a wrapper": steady(driftPlan(), func(now float64, t tree) {
+			t.child.Name, t.child.Usage = "sh", usage(900, 3, 1)
+			t.Processes, t.Tree = 3, append(t.Tree, event.Process{PID: 100 + int(now/10), Name: "server", Usage: usage(2000, 5, 4)})
+		}),
 		"short lifetimes": steady(driftPlan(), func(now float64, t tree) { t.child.PID += int(now / 10) }),
 	} {
 		if v := s.decide(); v.Outcome != event.Incomplete || v.Reason == "" {

@@ -64,7 +64,7 @@ func lifetimes(c *client, v view) []event.Finding {
 		case l.steady == 0 || l.stable():
 		case !c.unjudged(l):
 			found = append(found, c.lifetimeGrowth(l)...)
-		case c.concluded(v) && !c.serverUnjudged() && l.current.memory.end.Y >= serverKB:
+		case c.concluded(v) && !c.serverUnjudged() && (c.churns() || l.current.memory.end.Y >= serverKB):
 			f := c.finding(event.Liveness, "had %d child processes in turn, and none was read %d times, so they were not judged", l.lifetimes, lifetimeReadings)
 			f.Process, f.Detail = event.Child, l.name
 			found = append(found, suspect(f))
@@ -86,9 +86,12 @@ func (c *client) unjudged(l *line) bool {
 }
 
 // serverUnjudged reports whether a load that has a server left nothing of it to
-// judge. Beside a child that can be judged, short-lived ones are its helpers.
+// judge. Beside a child that can be judged, short-lived ones are its helpers,
+// unless it is so small that it may be their wrapper.
 func (c *client) serverUnjudged() bool {
-	judged := func(l *line) bool { return l.stable() || l.tallies(c.run)[event.Memory].all.count > 0 }
+	judged := func(l *line) bool {
+		return l.current.memory.end.Y >= serverKB && (l.stable() || l.tallies(c.run)[event.Memory].all.count > 0)
+	}
 	return (c.instrument() || c.churns()) && slices.ContainsFunc(c.family.lines, c.unjudged) && !slices.ContainsFunc(c.family.lines, judged)
 }
 

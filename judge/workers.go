@@ -11,7 +11,7 @@ import (
 // did not last. A wrapper or a supervisor outlives their crash, and what they
 // leaked goes with them. It is only suspect, as a pool may retire its workers.
 func workersLive(c *client, v view) []event.Finding {
-	if !c.concluded(v) || c.out() || c.churns() {
+	if !c.concluded(v) || c.out() {
 		return nil
 	}
 	first := &c.members.first.memory
