@@ -22,19 +22,16 @@ const (
 	mostOutput = 64 << 20
 )
 
-// redacted words a command for the log, less the secrets that can be recognised.
-func redacted(words ...string) string {
-	return event.NewRedactor(event.SecretsIn(words...)).Redact(strings.Join(words, " "))
-}
-
 // command runs one of the user's programs in the workspace, with its output in
-// the log. The log and the error name it as shown.
+// the log. The log and the error name it as shown, less its secrets.
 func (r *runner) command(ctx context.Context, words []string, shown string) error {
+	redactor := r.redactor()
+	shown = redactor.Redact(shown)
 	r.log.say("$ %s", shown)
 	ctx, cancel := context.WithTimeout(ctx, event.Duration(r.CommandSeconds))
 	defer cancel()
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	output := &transcript{to: r.log, redactor: r.redactor(), room: mostOutput}
+	output := &transcript{to: r.log, redactor: redactor, room: mostOutput}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Workspace, r.environment(), output, output
 	// With no terminal, a prompt for a password fails where it would otherwise wait all night.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

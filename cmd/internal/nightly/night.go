@@ -147,7 +147,7 @@ func (r *runner) rebuild(ctx context.Context) error {
 	}
 	r.log.say("\n== rebuild ==")
 	for _, step := range r.Rebuild {
-		if err := r.command(ctx, step, redacted(step...)); ctx.Err() != nil {
+		if err := r.command(ctx, step, strings.Join(step, " ")); ctx.Err() != nil {
 			return errStopped
 		} else if err != nil {
 			return fmt.Errorf("the rebuild failed: %w", err)
@@ -219,7 +219,7 @@ func (r *runner) notify(ctx context.Context) {
 		defer cancel()
 	}
 	// Its arguments stay out of the log, as any of them may be a secret.
-	if err := r.command(ctx, r.OnFailure, redacted(r.OnFailure[0])); err != nil {
+	if err := r.command(ctx, r.OnFailure, r.OnFailure[0]); err != nil {
 		r.log.say("onFailure failed: %v", err)
 	}
 }
